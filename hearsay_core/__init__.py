@@ -1,0 +1,1 @@
+"""HEARSAY: validate synthetic-speech detectors, and score recordings with one."""

@@ -1,0 +1,31 @@
+"""The one error that a user is meant to read, and helpers that word it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HearsayError(ValueError):
+    """Bad input or a refused step. The message names the cause and, where it can, the remedy."""
+
+
+def unknown(what: str, given: object, choices: Iterable[object]) -> str:
+    """Say that a name is not among the choices, and which is nearest.
+
+    >>> unknown("parameter", "flod", ["fold", "study"])
+    "Unknown parameter 'flod'. Did you mean 'fold'? Valid choices: fold, study."
+    """
+    names = [str(choice) for choice in choices]
+    nearest = get_close_matches(str(given).lower(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"Unknown {what} {given!r}.{hint} Valid choices: {', '.join(names) or 'none'}."
+
+
+def examples(values: Iterable[object], most: int = 5) -> str:
+    """List the first few values and count the rest.
+
+    >>> examples("abcd", most=2)
+    'a, b and 2 more'
+    """
+    names = [str(value) for value in values]
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
