@@ -28,9 +28,7 @@ def open_audio(source: Path | BinaryIO) -> Iterator[av.container.InputContainer]
         with (
             source.open("rb") if isinstance(source, Path) else source as file,
             # Given only bytes and no protocol, FFmpeg ignores the name and follows no playlist.
-            av.open(
-                _Nameless(file), "r", options={"protocol_whitelist": "none"}, metadata_errors="replace"
-            ) as container,
+            av.open(_Nameless(file), "r", options={"protocol_whitelist": "none"}) as container,
         ):
             if not container.streams.audio:
                 raise UnreadableError("the file has no audio track")
