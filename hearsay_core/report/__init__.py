@@ -1,0 +1,1 @@
+"""What notebooks record for the site: tables, figures, diagrams and notes."""

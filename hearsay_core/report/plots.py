@@ -1,0 +1,179 @@
+"""Figures in one colour-blind-safe style. Each function returns a figure and shows nothing."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from hearsay_core.report import cells
+
+Trials = Mapping[str, tuple[ArrayLike, ArrayLike]]
+"""For each detector, its scores and whether each clip is synthetic."""
+
+# Okabe and Ito's palette without its yellow. Dashes and markers say the same as the colours.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "osD^vP"
+_DET_TICKS = np.array([0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95])
+_WIDTH = 7.0
+_STYLE = {
+    "figure.constrained_layout.use": True,
+    "font.size": 10,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e3e3e3",
+    "legend.frameon": False,
+    "text.parse_math": False,  # A dollar sign in a generator's name is a dollar sign.
+}
+styled = matplotlib.style.context(["default", _STYLE])
+"""Decorates a function that draws a figure, to give it the style of the rest."""
+
+
+@styled
+def det_curves(trials: Trials) -> Figure:
+    """Plot misses against false alarms on normal-deviate axes. Lower left is better."""
+    from hearsay_core.metrics import det_curve
+
+    figure = Figure(figsize=(_WIDTH, 4.8))
+    axes = figure.subplots()
+    lines = []
+    for place, (scores, is_fake) in enumerate(trials.values()):
+        false_alarms, misses, _ = det_curve(scores, is_fake)
+        # Rates of 0 and 1 lie at infinity: draw them on the frame, so that no curve vanishes.
+        x, y = (np.clip(rate, 0.0005, 0.98) for rate in (false_alarms, misses))
+        dashes = _DASHES[place % len(_DASHES)]
+        lines += axes.plot(x, y, dashes, color=_colour(place), clip_on=False, zorder=3)
+    lines += axes.plot([0.02, 0.98], [0.98, 0.02], color="#999999", linewidth=0.8)
+    axes.set_xscale("function", functions=(ndtri, ndtr))
+    axes.set_yscale("function", functions=(ndtri, ndtr))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_ticks(_DET_TICKS, [f"{100 * tick:g}%" for tick in _DET_TICKS])
+    axes.set(xlim=(0.0005, 0.98), ylim=(0.0005, 0.98), box_aspect=1)
+    axes.set(xlabel="False alarms (real speech flagged)", ylabel="Misses (synthetic speech passed)")
+    axes.grid()
+    axes.legend(lines, [*trials, "chance"], loc="upper left", bbox_to_anchor=(1.02, 1))
+    return figure
+
+
+@styled
+def score_distributions(trials: Trials) -> Figure:
+    """Plot a histogram of real and of synthetic clips' scores, one panel for each detector."""
+    across = 1 if len(trials) == 1 else 2
+    down = math.ceil(len(trials) / across)
+    figure = Figure(figsize=(_WIDTH, 0.7 + 2 * down))
+    handles = {}
+    for place, (name, (scores, is_fake)) in enumerate(trials.items(), start=1):
+        axes = figure.add_subplot(down, across, place, title=name)
+        values, fake = np.asarray(scores, float), np.asarray(is_fake, bool)
+        edges = np.histogram_bin_edges(values, bins=40)
+        for kind, chosen, style in (
+            ("real", ~fake, {"color": _colour(0), "fill": True, "alpha": 0.5}),
+            ("synthetic", fake, {"color": _colour(1), "linewidth": 1.6}),
+        ):
+            if chosen.any():
+                shares = np.histogram(values[chosen], edges)[0] / chosen.sum()
+                handles[kind] = axes.stairs(shares, edges, **style)
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.supxlabel("Score (higher is more likely synthetic)", fontsize="medium")
+    figure.supylabel("Share of the class", fontsize="medium")
+    figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=2)
+    return figure
+
+
+@styled
+def heatmap(frame: pd.DataFrame, label: str) -> Figure:
+    """Shade a table of rates from 0 to 1, such as generators by detectors. Darker is higher."""
+    rates = _part(frame, "value")
+    figure = Figure(figsize=(_WIDTH, 1.3 + 0.2 * len(frame)))
+    axes = figure.subplots()
+    axes.pcolormesh(np.ma.masked_invalid(rates), cmap="Blues", vmin=0, vmax=1)
+    for (row, column), rate in np.ndenumerate(rates):
+        text = cells.MISSING if np.isnan(rate) else f"{rate:.0%}"
+        colour = "white" if rate > 0.6 else "black"
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=8)
+    slant = {"rotation": 30, "ha": "left"} if frame.shape[1] > 4 else {}
+    axes.set_xticks(np.arange(frame.shape[1]) + 0.5, _names(frame.columns), **slant)
+    axes.set_yticks(np.arange(len(frame)) + 0.5, _names(frame.index), size=8)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines[:].set_visible(False)
+    axes.invert_yaxis()
+    axes.set_title(label)
+    return figure
+
+
+@styled
+def interval_plot(frame: pd.DataFrame, label: str, percent: bool | None = None) -> Figure:
+    """Plot estimates with their intervals: a row for each index entry, a series for each column.
+
+    The axis is in percent if ``percent`` is true or, by default, if the label or every column
+    names a rate.
+    """
+    figure, axes, places = _rows(frame, label, percent)
+    values, lows, highs = (_part(frame, part) for part in ("value", "low", "high"))
+    handles = []
+    for series, y in enumerate(places):
+        colour, marker = _colour(series), _MARKERS[series % len(_MARKERS)]
+        axes.hlines(y, lows[:, series], highs[:, series], color=colour)
+        handles += axes.plot(values[:, series], y, marker, color=colour, markersize=5)
+    axes.axvline(0, color="#666666", linewidth=0.8)
+    _legend(figure, handles, frame)
+    return figure
+
+
+@styled
+def bars(frame: pd.DataFrame, label: str, percent: bool | None = None) -> Figure:
+    """Plot values as bars, laid out as in `interval_plot`."""
+    figure, axes, places = _rows(frame, label, percent)
+    values = _part(frame, "value")
+    handles = [
+        axes.barh(y, values[:, series], height=0.7 / len(places), color=_colour(series))
+        for series, y in enumerate(places)
+    ]
+    _legend(figure, handles, frame)
+    return figure
+
+
+def _colour(place: int) -> str:
+    return _COLOURS[place % len(_COLOURS)]
+
+
+def _names(index: pd.Index) -> list[str]:
+    return [" · ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in index]
+
+
+def _part(frame: pd.DataFrame, part: str) -> np.ndarray:
+    """Return one part of each estimate. A plain number is its own value and bounds."""
+    numbers = frame.astype(object).map(lambda cell: getattr(cell, part, cell))
+    return numbers.to_numpy(float, na_value=np.nan)
+
+
+def _rows(frame: pd.DataFrame, label: str, percent: bool | None) -> tuple[Figure, Axes, np.ndarray]:
+    """Lay out named rows, and return the height at which each series stands in each."""
+    rows, series = frame.shape
+    figure = Figure(figsize=(_WIDTH, 1.2 + rows * (0.16 + 0.13 * series)))
+    axes = figure.subplots()
+    axes.set_yticks(range(rows), _names(frame.index))
+    axes.set(xlabel=label, ylim=(rows - 0.5, -0.5))
+    axes.grid(axis="x")
+    if percent is None:
+        percent = cells.names_a_rate(label) or all(map(cells.is_rate, _names(frame.columns)))
+    if percent:
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    offsets = (np.arange(series) - (series - 1) / 2) * 0.7 / series
+    return figure, axes, offsets[:, None] + np.arange(rows)
+
+
+def _legend(figure: Figure, handles: Sequence[Any], frame: pd.DataFrame) -> None:
+    if len(handles) > 1:
+        names = [cells.label(name) for name in _names(frame.columns)]
+        figure.legend(handles, names, loc="outside upper center", ncols=min(len(names), 3))

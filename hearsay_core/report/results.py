@@ -1,0 +1,141 @@
+"""Record a notebook's results for the site, and show them in the notebook."""
+
+import json
+import math
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from hearsay_core.errors import HearsayError, examples
+from hearsay_core.report import stored
+from hearsay_core.report.table_html import table_html
+from hearsay_core.store import write_text
+
+# The class keeps JupyterLab from reading dollar signs in a user's names as mathematics.
+_BLOCK = Markup('<div class="tex2jax_ignore mathjax_ignore"><p><strong>{}</strong></p>{}</div>')
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A recorded item as a notebook displays it."""
+
+    mime_type: str
+    content: str
+    text: str
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        bundle = {self.mime_type: self.content, "text/plain": self.text}
+        return bundle, {self.mime_type: {"alt": self.text}}
+
+
+class Results:
+    """One notebook's results. Creating it empties the folder; each item is written at once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = Path(folder)
+        self._items: dict[str, stored.Item] = {}
+        if (self.folder / stored.RESULTS_FILE).exists():
+            shutil.rmtree(self.folder)
+        elif any(self.folder.glob("[!.]*")):
+            raise HearsayError(f"{folder} holds files that are not results. Name an empty folder.")
+        self._write()
+
+    def table(self, name: str, frame: pd.DataFrame, title: str, caption: str = "") -> Shown:
+        """Record a table whose index names the rows. A column's name decides how it is shown."""
+        levels = frame.index.to_frame().astype(object)
+        keys = [tuple(map(str, key)) for key in levels.itertuples(index=False)]
+        columns = [str(column) for column in frame.columns]
+        _refuse_repeats(name, "rows", ["/".join(key) for key in keys])
+        _refuse_repeats(name, "columns", columns)
+        # As objects, so that a row of counts and rates does not turn into floats.
+        values = frame.astype(object).to_numpy()
+        table = stored.Table(
+            name=name,
+            title=title,
+            caption=caption,
+            index=[str(level or "") for level in frame.index.names],
+            columns=columns,
+            rows=[
+                stored.Row(key=list(key), cells=[_cell(value) for value in row])
+                for key, row in zip(keys, values, strict=True)
+            ],
+        )
+        self._add(table)
+        return Shown("text/html", str(_BLOCK.format(title, Markup(table_html(table)))), title)
+
+    def figure(self, name: str, figure: Figure, title: str, alt: str) -> Shown:
+        """Record a figure as SVG. ``alt`` describes it to a reader who cannot see it."""
+        picture = stored.Picture(name=name, title=title, alt=alt)
+        svg = _svg(figure)
+        write_text(self.folder / picture.file, svg)
+        self._add(picture)
+        return Shown("image/svg+xml", svg, alt)
+
+    def diagram(self, name: str, mermaid_source: str, title: str, alt: str) -> Shown:
+        """Record a Mermaid diagram."""
+        self._add(stored.Diagram(name=name, title=title, alt=alt, source=mermaid_source))
+        return Shown("text/vnd.mermaid", mermaid_source, alt)
+
+    def note(self, name: str, text: str, title: str = "") -> Shown:
+        """Record a remark in plain text."""
+        self._add(stored.Note(name=name, title=title, text=text))
+        return Shown("text/html", str(_BLOCK.format(title, Markup("<p>{}</p>").format(text))), text)
+
+    def data(self, name: str, jsonable: Any) -> None:
+        """Record values that are not shown. Arrays become lists."""
+        try:
+            text = json.dumps(jsonable, allow_nan=False, default=lambda array: array.tolist())
+        except (ValueError, AttributeError) as error:
+            raise HearsayError(f"The data {name!r} cannot be stored as JSON: {error}") from None
+        self._add(stored.Data(name=name, value=json.loads(text)))
+
+    def _add(self, item: stored.Item) -> None:
+        # A cell that is run again replaces its item, in the same place.
+        self._items[item.name] = item
+        self._write()
+
+    def _write(self) -> None:
+        results = stored.ResultFile(format=1, items=list(self._items.values()))
+        write_text(self.folder / stored.RESULTS_FILE, results.model_dump_json(indent=1) + "\n")
+
+
+def _refuse_repeats(table: str, what: str, names: list[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise HearsayError(f"The table {table!r} repeats the {what} {examples(repeated)}.")
+
+
+def _cell(value: Any) -> stored.Cell:
+    if hasattr(value, "low"):
+        numbers = {part: _defined(getattr(value, part)) for part in ("value", "low", "high")}
+        return stored.Measured(**numbers, note=value.note or "")
+    value = value.item() if isinstance(value, np.number | np.bool_) else value
+    if pd.isna(value) is True:
+        return None
+    if isinstance(value, float) and math.isinf(value):
+        return stored.Measured(value=value)  # Alone, "Infinity" would be read back as text.
+    return value if isinstance(value, bool | int | float) else str(value)
+
+
+def _defined(number: float | None) -> float | None:
+    return None if number is None or math.isnan(number) else float(number)
+
+
+def _svg(figure: Figure) -> str:
+    text = StringIO()
+    # Without a salt and with a date, the same figure would differ from run to run.
+    with matplotlib.rc_context({"svg.hashsalt": "hearsay"}):
+        figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})
+    if figure.canvas.manager is not None:
+        from matplotlib import pyplot
+
+        pyplot.close(figure)  # A notebook would show pyplot's open figure a second time.
+    return text.getvalue()
