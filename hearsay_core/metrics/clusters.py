@@ -1,0 +1,71 @@
+"""The units that a bootstrap resamples: generator families, speakers, or failing those clips."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hearsay_core.errors import HearsayError
+
+FEW_CLUSTERS = 10
+
+
+def cluster_numbers(clusters: ArrayLike | None, clips: int) -> np.ndarray:
+    """Number the clips' clusters in the order of their names; -1 stands for "", None or NaN."""
+    if clusters is None:
+        return np.full(clips, -1)
+    given = np.asarray(clusters, dtype=object)
+    if given.shape != (clips,):
+        raise HearsayError(f"There are {clips} clips and {given.size} cluster names.")
+    names = given.tolist()
+    known = (name for name in set(names) if str(name) not in ("", "None", "nan", "<NA>"))
+    numbers = {name: number for number, name in enumerate(sorted(known, key=str))}
+    return np.array([numbers.get(name, -1) for name in names])
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """One class's clips in clusters: ``of_clip`` numbers each clip's, ``sizes`` counts each's."""
+
+    of_clip: np.ndarray
+    sizes: np.ndarray
+    note: str
+
+    @classmethod
+    def of(cls, numbers: np.ndarray, clips: str = "clips", unit: str = "cluster") -> Self:
+        """Group clips by `cluster_numbers`. The two nouns word the note."""
+        named = numbers >= 0
+        distinct, of_named = np.unique(numbers[named], return_inverse=True)
+        if len(distinct) < 2:
+            cause = f"one {unit}" if len(distinct) else f"no {unit} known"
+            alone = np.arange(len(numbers))
+            return cls(alone, np.ones_like(alone), f"{cause}, so {clips} are resampled singly")
+        of_clip = len(distinct) + np.cumsum(~named) - 1  # A clip with no cluster stands alone.
+        of_clip[named] = of_named
+        sizes = np.bincount(of_clip)
+        note = ""
+        if len(sizes) < FEW_CLUSTERS:
+            note = f"few clusters: the {clips} fall into only {len(sizes)}, by {unit}"
+        elif not named.all():
+            note = f"{(~named).sum()} {clips} have no {unit} and are resampled singly"
+        return cls(of_clip, sizes, note)
+
+    @property
+    def effective(self) -> float:
+        """How many equal clusters these are worth (Kish's effective sample size)."""
+        return float(self.sizes.sum() ** 2 / (self.sizes**2).sum())
+
+    def draw(self, draws: int, rng: np.random.Generator) -> np.ndarray:
+        """Return how often each cluster is picked (columns) in each resample (rows)."""
+        count = len(self.sizes)
+        picks = rng.integers(count, size=(draws, count)) + count * np.arange(draws)[:, None]
+        return np.bincount(picks.ravel(), minlength=picks.size).reshape(draws, count)
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """Add up the clips' values by cluster."""
+        return np.bincount(self.of_clip, weights=values)
+
+    def mean(self, totals: np.ndarray, picked: np.ndarray) -> np.ndarray:
+        """Return the mean over clips in each resample, from the clusters' `totals`."""
+        return (picked @ totals) / (picked @ self.sizes)
