@@ -1,0 +1,43 @@
+"""Features: one array for each prepared waveform."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Self
+
+import numpy as np
+
+from hearsay_core.settings import Settings
+
+
+class Feature(Settings):
+    """Something computed from one waveform alone, and so safe to cache by content."""
+
+    @property
+    def source(self) -> Hashable:
+        """Features with the same source are computed together, in one pass."""
+        return type(self)
+
+    @classmethod
+    def extract(
+        cls, features: Sequence[Self], waves: Sequence[np.ndarray]
+    ) -> list[list[np.ndarray]]:
+        """Compute features of one source: a list for each feature, an array for each wave."""
+        return [[feature.of(wave) for wave in waves] for feature in features]
+
+    @abstractmethod
+    def of(self, wave: np.ndarray) -> np.ndarray:
+        """Compute this feature of one prepared waveform."""
+
+
+def extract(
+    features: Iterable[Feature], waves: Sequence[np.ndarray]
+) -> dict[Feature, list[np.ndarray]]:
+    """Compute any features of some waves, with one pass for each source."""
+    by_source: dict[Hashable, list[Feature]] = {}
+    for feature in dict.fromkeys(features):
+        by_source.setdefault(feature.source, []).append(feature)
+    return {
+        feature: values
+        for group in by_source.values()
+        for feature, values in zip(group, group[0].extract(group, waves), strict=True)
+    }

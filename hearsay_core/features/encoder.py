@@ -1,0 +1,76 @@
+"""Features read from inside a pretrained speech encoder."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+import numpy as np
+from pydantic import NonNegativeInt, model_validator
+
+from hearsay_core.features import Feature
+from hearsay_core.settings import Settings
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Place = Literal["conv", "hidden", "inner"]
+Tap = tuple[Place, int]
+"""A point in an encoder: convolution n, hidden state n, or layer n's feed-forward units."""
+
+
+class Encoder(Settings):
+    """A wav2vec2-, WavLM- or Whisper-family checkpoint with safetensors weights."""
+
+    name: str
+    """A name on the Hugging Face hub, or a folder (absolute, or starting with ``.`` or ``~``)."""
+    revision: str | None = None
+    """The hub commit. Pin it, or the weights can change under a cached result."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """``auto`` takes bfloat16 where the processor or GPU has it."""
+
+    @property
+    def folder(self) -> Path | None:
+        """The checkpoint's folder, unless it is on the hub."""
+        path = Path(self.name).expanduser()
+        return path if path.is_absolute() or self.name.startswith(".") else None
+
+    @model_validator(mode="after")
+    def _folder_holds_a_checkpoint(self) -> Self:
+        if self.folder and not (self.folder / "config.json").is_file():
+            raise ValueError(
+                f"{self.folder / 'config.json'} does not exist. Name a folder written by "
+                "save_pretrained, or a model on the hub"
+            )
+        return self
+
+
+class EncoderFeature(Feature):
+    """A summary of some of an encoder's activations."""
+
+    encoder: Encoder
+    taps: tuple[tuple[Place, NonNegativeInt], ...]
+
+    @property
+    def source(self) -> Hashable:
+        return self.encoder
+
+    @classmethod
+    def extract(
+        cls, features: Sequence[Self], waves: Sequence[np.ndarray]
+    ) -> list[list[np.ndarray]]:
+        from hearsay_core.features.network import activations
+
+        taps = {tap for feature in features for tap in feature.taps}
+        summaries = {
+            index: [feature.summarise([found[tap] for tap in feature.taps]) for feature in features]
+            for index, found in activations(features[0].encoder, taps, waves)
+        }
+        return [[summaries[index][n] for index in range(len(waves))] for n in range(len(features))]
+
+    def of(self, wave: np.ndarray) -> np.ndarray:
+        return self.extract([self], [wave])[0][0]
+
+    @abstractmethod
+    def summarise(self, activations: list["Tensor"]) -> np.ndarray:
+        """Reduce one clip's activations: a (frames, units) tensor for each tap."""
