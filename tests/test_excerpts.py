@@ -204,3 +204,18 @@ def test_two_manifests_do_not_share_the_default_cache(corpus, server, tmp_path, 
 def test_an_unknown_placeholder_is_refused():
     with pytest.raises(ValueError, match="placeholders are"):
         Excerpts(kind="excerpts", manifest="manifest.csv", url="{owner}/{path}")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"id": "same"}, "repeated name"),
+        ({"id": ["a", "demo/b", "c", "d", "e"]}, "line 3: 'demo/b' is no valid id"),
+        ({"start": "1.5"}, "line 2: '1.5' is no valid start"),
+    ],
+)
+def test_a_bad_manifest_is_refused_before_any_request(corpus, server, tmp_path, change, message):
+    write_manifest(tmp_path, server.files.values(), **change)
+    with pytest.raises(HearsayError, match=message):
+        corpus.read(tmp_path)
+    assert server.asked == []

@@ -1,6 +1,11 @@
 """The clips table that every reader returns."""
 
+import os
+from pathlib import Path
+
 import pandas as pd
+
+from hearsay_core.errors import HearsayError, examples
 
 COLUMNS = ["id", "path", "label", "generator", "family", "speaker", "group", "subset"]
 
@@ -11,6 +16,8 @@ def complete(rows: pd.DataFrame) -> pd.DataFrame:
     A family defaults to the generator and a group to the speaker. Real clips have no generator,
     whatever a protocol puts in its place, and fake clips have no group.
     """
+    if (repeated := rows["id"].duplicated()).any():
+        raise HearsayError(f"Clips are listed more than once: {examples(rows['path'][repeated])}.")
     further = [name for name in rows.columns if name not in COLUMNS]
     clips = rows.reindex(columns=COLUMNS + further).astype(object).fillna("").astype(str)
     clips["family"] = clips["family"].mask(clips["family"] == "", clips["generator"])
@@ -18,3 +25,8 @@ def complete(rows: pd.DataFrame) -> pd.DataFrame:
     clips.loc[clips["label"] == "real", ["generator", "family"]] = ""
     clips.loc[clips["label"] == "fake", "group"] = ""
     return clips.reset_index(drop=True)
+
+
+def under(folder: Path, names: pd.Series) -> pd.Series:
+    """Join relative names to a folder as text, which is fast enough for millions of clips."""
+    return f"{folder}{os.sep}" + names.str.replace("/", os.sep)

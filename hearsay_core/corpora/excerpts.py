@@ -14,10 +14,12 @@ from hearsay_core.corpora._clips import complete
 from hearsay_core.corpora._download import Excerpt, download
 from hearsay_core.errors import HearsayError, examples
 from hearsay_core.store import lock, table_key, write_text
+from hearsay_core.tables import parse_labels, read_table, refuse_repeats
 
 RENAMED = {"role": "subset", "source_codec": "codec", "repo": "source", "corpus": "voice_corpus"}
 ADDRESS = ["repo", "commit", "path"]
 RECIPE = ["sha256", "start", "samples"]
+FORMS = {"id": r"\w[\w.-]*", "sha256": "[0-9a-fA-F]{64}", "start": r"\d+", "samples": r"[1-9]\d*"}
 LOST_FILE = "unavailable.json"
 
 
@@ -53,7 +55,7 @@ class Excerpts(Corpus):
         return [locate(folder, self.manifest)]
 
     def read(self, folder: Path) -> Listing:
-        rows = pd.read_csv(locate(folder, self.manifest), dtype=str, keep_default_na=False)
+        rows = _read_manifest(locate(folder, self.manifest))
         cache = self._cache(rows)
         excerpts = [self._excerpt(row, cache) for row in rows.to_dict("records")]
         self._fill(cache, excerpts)
@@ -104,6 +106,17 @@ class Excerpts(Corpus):
             f"(${self.cache_variable}, or `hearsay` in the user's cache)."
             for reason, rows in lost.groupby("reason")
         ]
+
+
+def _read_manifest(path: Path) -> pd.DataFrame:
+    required = ["id", "label", *ADDRESS, *RECIPE]
+    rows = read_table(path, dict.fromkeys([*required, *RENAMED], ()), required)
+    refuse_repeats(rows["id"])
+    for column, form in FORMS.items():
+        if not (valid := rows[column].str.fullmatch(form)).all():
+            line = valid.idxmin()
+            raise HearsayError(f"{path}, line {line}: {rows[column][line]!r} is no valid {column}.")
+    return rows.assign(label=parse_labels(rows["label"]))
 
 
 def _lost(cache: Path) -> dict[str, str]:

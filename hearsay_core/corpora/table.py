@@ -1,0 +1,85 @@
+"""A user's own table of paths and labels."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from hearsay_core.corpora import Listing, locate
+from hearsay_core.corpora._clips import complete
+from hearsay_core.corpora._on_disk import OnDisk
+from hearsay_core.errors import HearsayError, examples
+from hearsay_core.tables import TRIAL_COLUMNS, parse_labels, read_table
+
+COLUMNS = {
+    "path": ("filepath", "audio_path", "wav_path", "file", "filename", "audio", "wav", "recording"),
+    "id": (),
+    "family": (),
+    "group": (),
+    "subset": ("split", "set", "partition"),
+} | {name: TRIAL_COLUMNS[name] for name in ("label", "generator", "speaker")}
+
+
+class Table(OnDisk):
+    """Recordings listed in a CSV file, with paths relative to it."""
+
+    TITLE = "The table of recordings"
+    PATH_IS = "a CSV file with the columns path and label"
+
+    def manifests(self, folder: Path) -> list[Path]:
+        return [locate(folder, self.path)]
+
+    def read(self, folder: Path) -> Listing:
+        table = self.find(folder)
+        rows = self.rows(table)
+        if (blank := rows["path"] == "").any():
+            raise HearsayError(f"{table} has no path on line {examples(rows.index[blank])}.")
+        notes = _unlabeled_notes(table, rows)
+        rows = rows.reindex(columns=rows.columns.union(["id", "label"], sort=False), fill_value="")
+        labelled = rows["label"] != ""
+        rows.loc[labelled, "label"] = parse_labels(rows["label"][labelled])
+        rows["id"] = rows["id"].mask(rows["id"] == "", rows["path"])
+        rows["path"] = [_absolute(table.parent, written) for written in rows["path"]]
+        if (copies := rows.duplicated()).any():
+            notes.append(
+                f"Rows of {table.name} that repeat an earlier one are counted once "
+                f"({copies.sum():,}): {_lines(rows['id'][copies])}."
+            )
+        _refuse_conflicts(table, rows[~copies])
+        return Listing(complete(rows[~copies]), notes)
+
+    def rows(self, table: Path) -> pd.DataFrame:
+        """Read the table as text, indexed by line."""
+        return read_table(table, COLUMNS, required=["path"])
+
+
+def _absolute(base: Path, written: str) -> str:
+    # Unlike Path.resolve, this does not touch the disk once a row.
+    return os.path.normpath(base / written.replace("\\", "/"))
+
+
+def _unlabeled_notes(table: Path, rows: pd.DataFrame) -> list[str]:
+    if "label" not in rows:
+        return [f"{table.name} has no label column, so all its clips are unlabeled."]
+    if (blank := rows["label"] == "").any():
+        return [
+            f"Rows of {table.name} without a label are unlabeled clips "
+            f"({blank.sum():,}): {_lines(rows['path'][blank])}."
+        ]
+    return []
+
+
+def _refuse_conflicts(table: Path, rows: pd.DataFrame) -> None:
+    for column in ("path", "id"):
+        if (repeated := rows[column].duplicated(keep=False)).any():
+            raise HearsayError(
+                f"{table} has rows that differ but share their {column}: "
+                f"{_lines(rows['id'][repeated])}. Keep one row for each recording."
+            )
+
+
+def _lines(cells: pd.Series) -> str:
+    return examples(f"{cell} on line {line}" for line, cell in cells.items())
+
+
+KIND = Table
