@@ -108,6 +108,14 @@ def test_a_bad_table_is_refused_by_line(tmp_path, text, message):
         read_csv(tmp_path, text)
 
 
+def test_one_speaker_in_two_spellings_is_one_group(tmp_path):
+    listing = read_csv(
+        tmp_path, "path,label,speaker\na,real,Jos\u00e9\nb,real,JOSE\u0301\nc,real,Jose\n"
+    )
+    assert listing.clips["group"].tolist() == ["Jos\u00e9", "Jos\u00e9", "Jose"]
+    assert "on line 3" in listing.notes[0]
+
+
 def test_folders_give_labels_speakers_and_generators(tmp_path):
     touch(tmp_path, "FAKE/b.mp3", "FAKE/xtts/ann/a.wav", "Real/Ann B/day 1/a.wav", "Real/c")
     touch(tmp_path, "Real/.DS_Store", "Real/notes.txt", "really/d.wav")

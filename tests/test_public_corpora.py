@@ -142,6 +142,7 @@ def test_the_hidden_track_is_read_from_a_separate_first_release_key(tmp_path):
         ("LA_0009 LA_E_1 alaw ita_tx A07 spoof notrim progress\n", "no trial in the subset"),
         ("LA_E_9332881\nLA_E_6866159\n", "lines that start speaker, id"),
         ("LA_0009 LA_E_1 alaw ita_tx A07 spoof notrim eval\n" * 2, "more than once: .*LA_E_1"),
+        ("LA_0009 LA_E_1 alaw ita_tx A07 spoof notrim ev", "unknown subsets: 'ev'"),
         ("", "key.txt"),
     ],
 )
@@ -200,6 +201,10 @@ def test_mlaad_groups_models_by_architecture_and_names_what_it_left_out(tmp_path
     assert set(read("mlaad", root, subsets=["en"]).clips["language"]) == {"en"}
     with pytest.raises(HearsayError, match="Unknown language 'fr'"):
         read("mlaad", root, subsets=["fr"])
+    for text, message in [("path|model_name\n", "lists no clips"), ("a,b\n", "needs the columns")]:
+        (root / "fake/de/suno_bark/meta.csv").write_text(text)
+        with pytest.raises(HearsayError, match=message):
+            read("mlaad", root)
 
 
 def test_realworld_knows_two_presentations_in_any_case(tmp_path):

@@ -10,7 +10,7 @@ from hearsay_core.corpora._clips import complete
 from hearsay_core.corpora._on_disk import OnDisk
 from hearsay_core.corpora._protocols import name_attacks, read_trials
 from hearsay_core.corpora._published import Counts, compare, inside
-from hearsay_core.errors import HearsayError
+from hearsay_core.errors import HearsayError, examples
 
 FOURTH_FIELD = {"la": "transmission", "df": "source"}
 OFFICIAL = {
@@ -71,6 +71,10 @@ class ASVspoof21(OnDisk):
         trials = trials.replace({"subset": {"hidden_track": "hidden"}, fourth: {"-": ""}})
         if not trials["id"].str.startswith(self.track.upper()).all():
             raise HearsayError(f"{key} is not the key of the {self.track.upper()} track.")
+        if strange := set(trials["subset"].unique()) - {subset for _, subset in OFFICIAL}:
+            raise HearsayError(
+                f"{key} has unknown subsets: {examples(map(repr, sorted(strange)))}."
+            )
         if not (chosen := trials["subset"] == self.subset).any():
             raise HearsayError(f"{key} has no trial in the subset {self.subset!r}.")
         return trials[chosen]

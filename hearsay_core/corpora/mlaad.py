@@ -63,6 +63,8 @@ def _model_rows(model: Path) -> pd.DataFrame:
         if not {"path", "model_name"} <= set(lines.fieldnames or ()):
             raise HearsayError(f"{meta} needs the columns path and model_name, separated by |.")
         clips = [line for line in lines if line["model_name"]]
+    if not clips:
+        raise HearsayError(f"{meta} lists no clips. Download it again, or remove it.")
     rows = [
         {
             "id": f"fake/{language}/{model.name}/{PurePosixPath(clip['path']).name}",
@@ -72,8 +74,7 @@ def _model_rows(model: Path) -> pd.DataFrame:
         }
         for clip in clips
     ]
-    columns = ["id", "generator", "family", "speaker"]
-    return pd.DataFrame(rows, columns=columns, dtype=str).assign(subset=language, language=language)
+    return pd.DataFrame(rows).assign(subset=language, language=language)
 
 
 def _family(architecture: str) -> str:

@@ -40,6 +40,13 @@ class Table(OnDisk):
         rows.loc[labelled, "label"] = parse_labels(rows["label"][labelled])
         rows["id"] = rows["id"].mask(rows["id"] == "", rows["path"])
         rows["path"] = [_absolute(table.parent, written) for written in rows["path"]]
+        for column in rows.columns.intersection(["generator", "family", "speaker", "group"]):
+            written, rows[column] = rows[column], _first_spelling(rows[column])
+            if len(respelt := written[written != rows[column]].drop_duplicates()):
+                notes.append(
+                    f"In {table.name}, a {column} that differs from an earlier one only in letter "
+                    f"case or the coding of accents is read as that one: {_lines(respelt)}."
+                )
         if (copies := rows.duplicated()).any():
             notes.append(
                 f"Rows of {table.name} that repeat an earlier one are counted once "
@@ -56,6 +63,11 @@ class Table(OnDisk):
 def _absolute(base: Path, written: str) -> str:
     # Unlike Path.resolve, this does not touch the disk once a row.
     return os.path.normpath(base / written.replace("\\", "/"))
+
+
+def _first_spelling(names: pd.Series) -> pd.Series:
+    # Otherwise "Ann" and "ann" could land on the two sides of a split.
+    return names.groupby(names.str.normalize("NFC").str.casefold()).transform("first")
 
 
 def _unlabeled_notes(table: Path, rows: pd.DataFrame) -> list[str]:
