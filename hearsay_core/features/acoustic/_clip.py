@@ -1,0 +1,86 @@
+"""The transforms of one waveform that several families share, each computed once."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+import torchaudio
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import next_fast_len
+
+from hearsay_core.audio import RATE
+from hearsay_core.audio.prepare import rms
+from hearsay_core.features.acoustic import _pitch
+from hearsay_core.features.acoustic._summaries import decibels
+
+TOP_HZ = 7000
+SIZE = 512
+HOP = 160
+FRAME_RATE = RATE // HOP
+WINDOW = torch.hann_window(SIZE)
+HZ = np.arange(SIZE * TOP_HZ // RATE + 1, dtype=np.float32) * (RATE / SIZE)
+"""The frequency of each bin of the short-time spectrum."""
+
+_RMS = 0.1
+_FADE_HZ = 100
+_BLOCK = 256  # the padded length is a multiple of this, so that bands decimate evenly
+_PADDING = 2048  # keeps a filter's ringing from wrapping round the clip
+
+
+class Clip:
+    """A waveform limited to 7 kHz and set to one level. Frame n is centred on sample n * HOP."""
+
+    def __init__(self, wave: np.ndarray) -> None:
+        self.padded = _BLOCK * next_fast_len((len(wave) + _PADDING) // _BLOCK + 1, real=True)
+        self.hz = np.fft.rfftfreq(self.padded, 1 / RATE).astype(np.float32)
+        fade = np.sin(np.pi / 2 * np.clip((TOP_HZ - self.hz) / _FADE_HZ, 0, 1)) ** 2
+        spectrum = torch.fft.rfft(torch.tensor(wave, dtype=torch.float32), self.padded)
+        spectrum *= torch.from_numpy(fade)
+        samples = torch.fft.irfft(spectrum)[: len(wave)].numpy()
+        gain = _RMS / max(rms(samples), 1e-10)
+        self.samples: np.ndarray = samples * gain
+        self.spectrum: np.ndarray = spectrum.numpy() * gain
+
+    def transform(self, window: torch.Tensor) -> np.ndarray:
+        """Return the short-time spectrum under a window, as (frames, bins)."""
+        spectra = torchaudio.functional.spectrogram(
+            torch.from_numpy(self.samples),
+            pad=0,
+            window=window,
+            n_fft=SIZE,
+            hop_length=HOP,
+            win_length=SIZE,
+            power=None,
+            normalized=False,
+            pad_mode="constant",
+        )
+        return spectra.T[:, : len(HZ)].contiguous().numpy()
+
+    def around(self, centres: np.ndarray, size: int) -> np.ndarray:
+        """Cut ``size`` samples round each centre, with zeros beyond the clip."""
+        windows = sliding_window_view(np.pad(self.samples, _PADDING), size)
+        return windows[centres + _PADDING - size // 2]
+
+    @cached_property
+    def stft(self) -> np.ndarray:
+        return self.transform(WINDOW)
+
+    @cached_property
+    def power(self) -> np.ndarray:
+        # The floor lies 80 dB under the clip's level, so rounding noise moves no logarithm.
+        return np.abs(self.stft) ** 2 + 1e-8 * _RMS**2 * float(WINDOW.square().sum())
+
+    @cached_property
+    def level(self) -> np.ndarray:
+        """Each frame's level in dB, against the loud frames (the 95th percentile)."""
+        level = decibels(self.power.sum(axis=1))
+        return level - np.percentile(level, 95)
+
+    @cached_property
+    def active(self) -> np.ndarray:
+        """A weight for each frame, from 0 in pauses to 1 in speech; a ramp cannot flicker."""
+        return np.clip((self.level + 40) / 10, 0, 1)
+
+    @cached_property
+    def pitch(self) -> _pitch.Pitch:
+        return _pitch.track(self.spectrum, HOP, self.active)

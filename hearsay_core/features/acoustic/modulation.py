@@ -1,0 +1,24 @@
+"""The rhythm of the loudness envelope, from phrases (1 Hz) to single sounds (32 Hz)."""
+
+import numpy as np
+import torch
+
+from hearsay_core.features.acoustic._clip import FRAME_RATE, Clip
+from hearsay_core.features.acoustic._summaries import Measures, bands, decibels
+
+_EDGES = [1, 2, 4, 8, 16, 32]
+_FFT = 4096  # holds the longest window, so every length is read on one grid
+_HZ = np.fft.rfftfreq(_FFT, 1 / FRAME_RATE)
+_BANDS = bands(_HZ, _EDGES)
+(_WHOLE,) = bands(_HZ, [_EDGES[0], _EDGES[-1]]).values()
+
+
+def measure(clip: Clip) -> Measures:
+    """Measure each octave's share of the envelope's power, and the mean rate."""
+    envelope = torch.from_numpy(10 ** (clip.level / 40))
+    power = torch.fft.rfft(envelope - envelope.mean(), _FFT).abs().square().numpy()
+    share = power / (power[_WHOLE].sum() + 1e-9)
+    shares = {
+        f"share_{name}_db": float(decibels(share[band].sum())) for name, band in _BANDS.items()
+    }
+    return shares | {"centroid_hz": (share * _HZ)[_WHOLE].sum()}
