@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,7 @@ def read_table(path: Path | str, columns: Aliases, required: Sequence[str]) -> p
 
     ``columns`` maps each canonical name to its aliases, best first; case, spaces, hyphens and
     underscores do not matter. Other columns keep their own names, in lower case.
+    ``attrs["header"]`` maps each column to its name in the file.
     """
     return _with_header(Path(path), _read_lines(Path(path)), columns, required)
 
@@ -74,9 +76,25 @@ def read_trials(path: Path | str, required: Sequence[str]) -> pd.DataFrame:
         return table
 
 
+def read_score_table(path: Path | str, named: bool) -> pd.DataFrame:
+    """Read a score file as text. ``named`` says whether its rows must have names."""
+    table = read_trials(path, ["name", "score"] if named else ["score"])
+    if is_own_table(table):
+        # An apostrophe was put before each name that a spreadsheet would run as a formula.
+        table["name"] = table["name"].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
+    return table
+
+
+def is_own_table(table: pd.DataFrame) -> bool:
+    """Tell whether a table has the columns with which `hearsay score` starts its own."""
+    header = table.attrs.get("header", {})
+    written = [fold(header.get(column, "")) for column in ("name", "score", "verdict")]
+    return written == ["filename", "cmscore", "verdict"]
+
+
 def read_scores(path: Path | str) -> pd.Series:
     """Read a score file as floats by name. The direction of the scores is left as it is."""
-    table = read_trials(path, ["name", "score"])
+    table = read_score_table(path, named=True)
     refuse_repeats(table["name"])
     scores = parse_scores(table["score"], table["name"])
     return pd.Series(scores, index=pd.Index(table["name"], name="name"), name="score")
@@ -177,24 +195,27 @@ def _read_lines(path: Path) -> list[str]:
     return text.split("\n")
 
 
-def _reader(lines: Sequence[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+def _reader(lines: Sequence[str], separator: str, **dialect: Any) -> Iterator[list[str]]:
     if separator == " ":
         lines = [line.replace("\t", " ") for line in lines]
     # Strict quoting allows nothing after a closing quote, not even a space.
     trimmed = (line.strip(" ") + "\n" for line in lines)
-    return csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=strict)
+    return csv.reader(trimmed, delimiter=separator, skipinitialspace=True, **dialect)
 
 
 def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(_reader([line[:10_000]], separator))]
 
 
-def _rows(path: Path, lines: list[str], separator: str, skip: int) -> dict[int, list[str]]:
+def _rows(
+    path: Path, lines: list[str], separator: str, skip: int, quoted: bool = True
+) -> dict[int, list[str]]:
     """Split the lines after the first ``skip``. Return the rows that hold anything, by line."""
     rows = {}
     line = skip + 1
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     try:
-        for row in _reader(lines[skip:], separator, strict=True):
+        for row in _reader(lines[skip:], separator, strict=True, quoting=quoting):
             text = "".join(row)
             if text.strip():
                 rows[line] = row
@@ -263,7 +284,11 @@ def _with_header(
         raise _NoHeader(f"{path} has no {wanted}. Line {place + 1} reads {found!r}.")
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise HearsayError(f"{path}, line {place + 1}: repeated column(s) {examples(repeated)}.")
-    return _table(path, _rows(path, lines, separator, skip=place + 1), names)
+    # Pipe-separated corpus files hold transcripts whose quote marks are text and may never close.
+    quoted = separator != "|" or '"' in lines[place]
+    table = _table(path, _rows(path, lines, separator, place + 1, quoted), names)
+    table.attrs["header"] = dict(zip(names, _cells(lines[place], separator), strict=True))
+    return table
 
 
 def _headerless_separator(sample: list[str]) -> str:

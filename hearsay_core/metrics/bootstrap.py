@@ -16,17 +16,17 @@ from hearsay_core.metrics.costs import COSTS, Costs
 from hearsay_core.metrics.curves import Curves, Ranking, booleans, both_classes, by_class
 from hearsay_core.metrics.estimate import (
     Estimate,
+    around,
     ceilings,
     estimate,
     join_notes,
     resolution_floor,
-    stretched,
-    widening,
+    standard_errors,
 )
 from hearsay_core.metrics.exact import bits_lost
 
 BATCH_CELLS = 2**21  # Draws times clips held at once, which bounds the memory.
-MIN_DRAWS = 40  # With fewer, no draw lies in a 2.5% tail.
+MIN_DRAWS = 40  # With fewer, a standard error is itself off by over a tenth.
 REALS_FOR_1PCT = 100
 
 Metrics = dict[str, np.ndarray]
@@ -46,10 +46,10 @@ def intervals(
     """
     real, fake = _class_clusters(is_fake, clusters)
     measure = _measurer(*by_class(scores, is_fake), real, fake, costs)
-    factor, note = _caveats(real, fake)
+    reach, note = _caveats(real, fake)
     floors, highest = resolution_floor(is_fake, costs), ceilings(costs)
     found = {
-        name: estimate(float(row[0]), row[1:], factor, floors[name], highest.get(name, 1), note)
+        name: estimate(row, reach, floors[name], highest.get(name, 1), note)
         for name, row in _resample(measure, real, fake, draws, seed).items()
     }
     if len(real.of_clip) < REALS_FOR_1PCT:
@@ -81,12 +81,12 @@ def differences(
         of_a, of_b = a(real_picked, fake_picked), b(real_picked, fake_picked)
         return {name: of_a[name] - of_b[name] for name in of_a}
 
-    factor, note = _caveats(real, fake)
+    reach, note = _caveats(real, fake)
     floors, highest = resolution_floor(is_fake, costs), ceilings(costs)
     found = {}
     for name, row in _resample(gaps, real, fake, draws, seed).items():
         gap, limit = float(row[0]), highest.get(name, 1)
-        low, high = stretched(gap, row[1:], factor).clip(-limit, limit).tolist()
+        low, high = around(row, reach).clip(-limit, limit).tolist()
         is_noise = low <= 0 <= high or abs(gap) < floors[name]
         found[name] = Estimate(gap, low, high, "noise" if is_noise else note)
     return found
@@ -102,8 +102,8 @@ def share(
     shares = np.concatenate(
         [groups.mean(totals, *picked) for picked in _picks([groups], draws, seed)]
     )
-    factor, note = _caveats(groups)
-    return estimate(float(shares[0]), shares[1:], factor, 1 / len(flagged), 1, note)
+    reach, note = _caveats(groups)
+    return estimate(shares, reach, 1 / len(flagged), 1, note)
 
 
 def _class_clusters(is_fake: ArrayLike, clusters: ArrayLike | None) -> tuple[Clusters, Clusters]:
@@ -116,9 +116,9 @@ def _class_clusters(is_fake: ArrayLike, clusters: ArrayLike | None) -> tuple[Clu
 
 
 def _caveats(*classes: Clusters) -> tuple[float, str]:
-    """Return the widening that the class with the fewest clusters needs, and the notes."""
+    """Return the reach that the class with the fewest clusters needs, and the notes."""
     fewest = min(clusters.effective for clusters in classes)
-    return widening(fewest), join_notes(*(clusters.note for clusters in classes))
+    return standard_errors(fewest), join_notes(*(clusters.note for clusters in classes))
 
 
 def _picks(classes: Sequence[Clusters], draws: int, seed: int) -> Iterator[list[np.ndarray]]:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -64,36 +63,36 @@ def student_quantile(freedom: float) -> float:
     return math.sqrt(freedom) * math.tan(np.interp(1 - 2 * TAIL, mass, angles))
 
 
-def widening(clusters: float) -> float:
-    """Return the factor by which a percentile interval from so many clusters is too narrow.
+def standard_errors(clusters: float) -> float:
+    """Return how many bootstrap standard errors a 95% interval reaches to either side.
 
-    The bootstrap divides a variance by k, not k - 1, and acts as if it were known, which calls
-    for the normal quantile where Student's is due.
+    The bootstrap divides a variance by k where k - 1 is due, and a variance estimated from k
+    clusters calls for Student's quantile. With many clusters this is the usual 1.96.
     """
     count = max(clusters, 2)
-    normal = NormalDist().inv_cdf(1 - TAIL)
-    return math.sqrt(count / (count - 1)) * student_quantile(count - 1) / normal
+    return math.sqrt(count / (count - 1)) * student_quantile(count - 1)
 
 
-def stretched(value: float, draws: np.ndarray, factor: float) -> np.ndarray:
-    """Return the draws' percentile interval, made to hold ``value`` and stretched about it."""
-    low, high = np.quantile(draws, [TAIL, 1 - TAIL])
-    return value + factor * np.array([min(low - value, 0), max(high - value, 0)])
+def around(values: np.ndarray, reach: float) -> np.ndarray:
+    """Return the ends of the interval around ``values[0]``, whose draws are ``values[1:]``."""
+    return values[0] + reach * values[1:].std(ddof=1) * np.array([-1, 1])
 
 
-def _bounded(value: float, draws: np.ndarray, factor: float, ceiling: float) -> np.ndarray:
-    """Stretch on a root scale, where a rate's spread does not shrink as it nears its bounds."""
+def _bounded(values: np.ndarray, reach: float, floor: float, ceiling: float) -> np.ndarray:
+    """Build the interval on a scale where the spread does not shrink near a bound.
+
+    That is the log odds, kept finite by half an error at each end; without a ceiling, the root.
+    """
     if math.isinf(ceiling):
-        return np.maximum(stretched(math.sqrt(value), np.sqrt(draws), factor), 0) ** 2
-    angles = np.arcsin(np.sqrt(np.minimum(np.append(value, draws) / ceiling, 1)))
-    return ceiling * np.sin(stretched(angles[0], angles[1:], factor).clip(0, np.pi / 2)) ** 2
+        return np.maximum(around(np.sqrt(values), reach), 0) ** 2
+    log_odds = np.log((values + floor / 2) / (ceiling - values + floor / 2))
+    return (ceiling + (ceiling + floor) * np.tanh(around(log_odds, reach) / 2)) / 2
 
 
-def estimate(
-    value: float, draws: np.ndarray, factor: float, floor: float, ceiling: float, note: str
-) -> Estimate:
-    """Give a metric that lies between 0 and ``ceiling`` its interval."""
-    low, high = _bounded(value, draws, factor, ceiling)
+def estimate(values: np.ndarray, reach: float, floor: float, ceiling: float, note: str) -> Estimate:
+    """Give a metric between 0 and ``ceiling`` its interval, from its value and then its draws."""
+    value = float(values[0])
+    low, high = _bounded(values, reach, floor, ceiling)
     if value in (0, ceiling) or math.isclose(low, high, abs_tol=1e-12):
         # Resampling cannot produce an error that the sample does not hold.
         low, high = (

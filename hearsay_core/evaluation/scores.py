@@ -1,0 +1,111 @@
+"""What a file's scores mean, and the log-likelihood ratios that follow from that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hearsay_core import tables
+from hearsay_core.errors import HearsayError, examples, unknown
+
+CLASSES = ("synthetic", "real")
+CERTAIN_LOG_ODDS = 37.0  # Beyond those of the last float below 1.
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """How to read the files. None of it is ever guessed from how well the scores do."""
+
+    higher: str = "synthetic"
+    """The class that a higher score points to."""
+    probabilities: bool = False
+    """Whether the scores are probabilities of that class rather than log-likelihood ratios."""
+    prior: float | None = None
+    """The prior of synthetic speech at which the probabilities were computed; 0.5 if not given."""
+    one_means: str = "synthetic"
+    """The class that the label 1 stands for."""
+
+    def __post_init__(self) -> None:
+        for name in (self.higher, self.one_means):
+            if name not in CLASSES:
+                raise HearsayError(unknown("class", name, CLASSES))
+
+    @property
+    def sign(self) -> int:
+        """The factor that turns a score so that higher means synthetic."""
+        return 1 if self.higher == "synthetic" else -1
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The scored rows' values as written and as log-likelihood ratios, with how they were read."""
+
+    written: np.ndarray
+    llr: np.ndarray
+    scale: str
+    warnings: list[str]
+
+
+def interpret(rows: pd.DataFrame, meaning: Meaning) -> Scores:
+    """Read the scores of a score table's rows."""
+    names = rows.get("name")
+    written = tables.parse_scores(rows["score"], names)
+    if tables.is_own_table(rows):
+        return _own_scores(rows, written, meaning)
+    if meaning.probabilities:
+        prior = 0.5 if meaning.prior is None else meaning.prior
+        scale = f"probabilities, at a prior of {prior:g} for synthetic speech"
+        return _from_probabilities(rows, written, meaning.sign, np.array(prior), scale)
+    if meaning.prior is not None:
+        raise HearsayError("A prior applies only to probabilities: add --probabilities.")
+    scale, warnings = "natural-log likelihood ratios", []
+    if tables.holds_pairs(rows["score"]):
+        scale += " (the first logit of each pair less the second)"
+    if 0 <= written.min() < written.max() <= 1:
+        warnings.append(
+            "Every score lies between 0 and 1. If they are probabilities, add --probabilities: "
+            "otherwise Cllr, actual DCF and the default threshold mean little."
+        )
+    return Scores(written, meaning.sign * written, scale, warnings)
+
+
+def _own_scores(rows: pd.DataFrame, written: np.ndarray, meaning: Meaning) -> Scores:
+    if meaning.higher != "synthetic":
+        raise HearsayError("In a HEARSAY score table higher means synthetic: drop --higher.")
+    if meaning.prior is not None and {"llr", "prior"} & set(rows.columns):
+        raise HearsayError("This HEARSAY score table carries its own prior: drop --prior.")
+    scale = "a HEARSAY table's probabilities"
+    if "llr" in rows:
+        llr = tables.parse_scores(rows["llr"], rows["name"])
+        return Scores(written, llr, f"{scale}, measured by its llr column", [])
+    if "prior" in rows:
+        priors = tables.parse_scores(rows["prior"], rows["name"])
+        return _from_probabilities(rows, written, 1, priors, f"{scale}, at its prior column")
+    prior = 0.5 if meaning.prior is None else meaning.prior
+    return _from_probabilities(rows, written, 1, np.array(prior), f"{scale}, at prior {prior:g}")
+
+
+def _from_probabilities(
+    rows: pd.DataFrame, written: np.ndarray, sign: int, prior: np.ndarray, scale: str
+) -> Scores:
+    if (bad := prior[~((prior > 0) & (prior < 1))]).size:
+        raise HearsayError(f"A prior must lie strictly between 0 and 1, not {bad[0]:g}.")
+    if (outside := (written < 0) | (written > 1)).any():
+        raise HearsayError(
+            f"{outside.sum()} score(s) lie outside 0 to 1, so they are not probabilities: "
+            f"line(s) {examples(rows.index[outside])} of {rows.attrs['source']}."
+        )
+    log_odds, warnings = _log_odds(written), []
+    if (certain := np.isinf(log_odds)).any():
+        lowest = log_odds[~certain].min(initial=1 - CERTAIN_LOG_ODDS) - 1  # Keeps the order.
+        log_odds = log_odds.clip(lowest, CERTAIN_LOG_ODDS)
+        warnings.append(
+            f"{certain.sum()} probabilities are exactly 0 or 1. They count as log odds of "
+            f"{lowest:.0f} and {CERTAIN_LOG_ODDS:.0f}; a wrong one would make Cllr infinite."
+        )
+    return Scores(written, sign * log_odds - _log_odds(prior), scale, warnings)
+
+
+def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities) - np.log(1 - probabilities)
