@@ -21,7 +21,7 @@ _LABELS = {
 
 def is_rate(column: str) -> bool:
     """Say whether a column holds fractions that read best as percentages."""
-    return column in _RATES or column.startswith(("eer_", "share"))
+    return column in _RATES or column.startswith(("eer_", "mdr_at_far_1pct_", "share"))
 
 
 def names_a_rate(text: str) -> bool:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
+from hearsay_core.metrics import det_curve
 from hearsay_core.report import cells
 
 Trials = Mapping[str, tuple[ArrayLike, ArrayLike]]
@@ -32,6 +32,7 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "grid.color": "#e3e3e3",
+    "path.simplify_threshold": 0.4,  # Keeps a curve of thousands of steps small on disk.
     "legend.frameon": False,
     "text.parse_math": False,  # A dollar sign in a generator's name is a dollar sign.
 }
@@ -42,8 +43,6 @@ styled = matplotlib.style.context(["default", _STYLE])
 @styled
 def det_curves(trials: Trials) -> Figure:
     """Plot misses against false alarms on normal-deviate axes. Lower left is better."""
-    from hearsay_core.metrics import det_curve
-
     figure = Figure(figsize=(_WIDTH, 4.8))
     axes = figure.subplots()
     lines = []
@@ -57,7 +56,7 @@ def det_curves(trials: Trials) -> Figure:
     axes.set_xscale("function", functions=(ndtri, ndtr))
     axes.set_yscale("function", functions=(ndtri, ndtr))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_ticks(_DET_TICKS, [f"{100 * tick:g}%" for tick in _DET_TICKS])
+        axis.set_ticks(_DET_TICKS, [_percent(tick) for tick in _DET_TICKS])
     axes.set(xlim=(0.0005, 0.98), ylim=(0.0005, 0.98), box_aspect=1)
     axes.set(xlabel="False alarms (real speech flagged)", ylabel="Misses (synthetic speech passed)")
     axes.grid()
@@ -83,7 +82,7 @@ def score_distributions(trials: Trials) -> Figure:
             if chosen.any():
                 shares = np.histogram(values[chosen], edges)[0] / chosen.sum()
                 handles[kind] = axes.stairs(shares, edges, **style)
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.yaxis.set_major_formatter(_percent)
     figure.supxlabel("Score (higher is more likely synthetic)", fontsize="medium")
     figure.supylabel("Share of the class", fontsize="medium")
     figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=2)
@@ -107,7 +106,7 @@ def heatmap(frame: pd.DataFrame, label: str) -> Figure:
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.spines[:].set_visible(False)
     axes.invert_yaxis()
-    axes.set_title(label)
+    axes.set_title(label, weight="bold")
     return figure
 
 
@@ -143,6 +142,10 @@ def bars(frame: pd.DataFrame, label: str, percent: bool | None = None) -> Figure
     return figure
 
 
+def _percent(rate: float, _tick: int = 0) -> str:
+    return f"{round(100 * rate, 6):zg}%".replace("-", "−")
+
+
 def _colour(place: int) -> str:
     return _COLOURS[place % len(_COLOURS)]
 
@@ -168,7 +171,7 @@ def _rows(frame: pd.DataFrame, label: str, percent: bool | None) -> tuple[Figure
     if percent is None:
         percent = cells.names_a_rate(label) or all(map(cells.is_rate, _names(frame.columns)))
     if percent:
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(_percent)
     offsets = (np.arange(series) - (series - 1) / 2) * 0.7 / series
     return figure, axes, offsets[:, None] + np.arange(rows)
 

@@ -16,6 +16,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from hearsay_core.errors import HearsayError, examples
+from hearsay_core.metrics import Estimate
 from hearsay_core.report import stored
 from hearsay_core.report.table_html import table_html
 from hearsay_core.store import write_text
@@ -114,9 +115,9 @@ def _refuse_repeats(table: str, what: str, names: list[str]) -> None:
 
 
 def _cell(value: Any) -> stored.Cell:
-    if hasattr(value, "low"):
+    if isinstance(value, Estimate):
         numbers = {part: _defined(getattr(value, part)) for part in ("value", "low", "high")}
-        return stored.Measured(**numbers, note=value.note or "")
+        return stored.Measured(**numbers, note=value.note)
     value = value.item() if isinstance(value, np.number | np.bool_) else value
     if pd.isna(value) is True:
         return None
@@ -132,7 +133,7 @@ def _defined(number: float | None) -> float | None:
 def _svg(figure: Figure) -> str:
     text = StringIO()
     # Without a salt and with a date, the same figure would differ from run to run.
-    with matplotlib.rc_context({"svg.hashsalt": "hearsay"}):
+    with matplotlib.rc_context({"svg.hashsalt": "hearsay", "svg.fonttype": "none"}):
         figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})
     if figure.canvas.manager is not None:
         from matplotlib import pyplot

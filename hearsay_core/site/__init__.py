@@ -1,0 +1,1 @@
+"""Publishes recorded results as a Jupyter Book. The Sphinx extension is `extension`."""

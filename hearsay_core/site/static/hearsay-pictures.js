@@ -1,0 +1,47 @@
+// Draws the Mermaid diagrams, and gives them and the figures a full-size view.
+(() => {
+  const mermaidAddress = new URL("mermaid.min.js", document.currentScript.src);
+  const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+  function showFullSize(picture) {
+    const dialog = create("dialog", { className: "hs-full-size" });
+    const copy = picture.querySelector("svg, img").cloneNode(true);
+    const width = copy.viewBox?.baseVal.width ?? 1.5 * picture.querySelector("img").naturalWidth;
+    copy.style.cssText = `width: ${width}px; max-width: none`;
+    dialog.append(create("button", { textContent: "Close", onclick: () => dialog.close() }), copy);
+    dialog.addEventListener("close", () => dialog.remove());
+    document.body.append(dialog);
+    dialog.showModal();
+  }
+
+  function offerFullSize(picture) {
+    const onclick = () => showFullSize(picture);
+    picture.after(create("button", { className: "hs-enlarge", textContent: "Full size", onclick }));
+  }
+
+  // The source stays open unless the diagram is drawn.
+  async function draw(diagram, number) {
+    const picture = diagram.querySelector(".hs-picture");
+    const source = diagram.querySelector("pre").textContent;
+    picture.innerHTML = (await mermaid.render(`hs-diagram-${number}`, source)).svg;
+    picture.hidden = false;
+    diagram.querySelector("details").open = false;
+    offerFullSize(picture);
+  }
+
+  document.querySelectorAll(".hs-picture:has(img)").forEach(offerFullSize);
+  const diagrams = document.querySelectorAll(".hs-diagram");
+  if (diagrams.length) {
+    // Mermaid is megabytes of script, so only pages with a diagram load it.
+    const onload = () => {
+      mermaid.initialize({
+        startOnLoad: false,
+        securityLevel: "strict",
+        suppressErrorRendering: true,
+        theme: "neutral",
+      });
+      diagrams.forEach(draw);
+    };
+    document.head.append(create("script", { src: mermaidAddress, onload }));
+  }
+})();
