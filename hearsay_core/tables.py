@@ -35,9 +35,9 @@ TRIAL_COLUMNS: Aliases = {
 """The columns of score files and keys, with their other names in order of preference."""
 
 HEADERLESS_LAYOUTS = (
-    "name score",  # ASVspoof 2021 scores, Speech DF Arena
     "name label",
     "score label",
+    "name score",  # ASVspoof 2021 scores, Speech DF Arena
     "name score label",
     "name label score",
     "speaker name score label",  # ASVspoof5 baselines
@@ -70,8 +70,8 @@ def read_trials(path: Path | str, required: Sequence[str]) -> pd.DataFrame:
     try:
         return _with_header(path, lines, TRIAL_COLUMNS, required)
     except _NoHeader:
-        table = _without_header(path, lines)
-        if table is None or not set(required) <= set(table.columns):
+        table = _without_header(path, lines, required)
+        if table is None:
             raise
         return table
 
@@ -311,19 +311,23 @@ def _fits(row: Sequence[str], layout: Sequence[str]) -> bool:
     )
 
 
-def _without_header(path: Path, lines: list[str]) -> pd.DataFrame | None:
+def _best_layout(layouts: list[list[str]], rows: list[list[str]]) -> list[str]:
+    return max(layouts, key=lambda layout: sum(_fits(row, layout) for row in rows))
+
+
+def _without_header(path: Path, lines: list[str], required: Sequence[str]) -> pd.DataFrame | None:
     """Read the file by the layout that most of its first rows fit, if there is one."""
     sample = [line.strip() for line in lines if line.strip()][:SAMPLE_LINES]
     separator = _headerless_separator(sample)
     rows = _rows(path, lines, separator, skip=0)
     first = list(rows.values())[:SAMPLE_LINES]
-    layouts = [layout.split() for layout in HEADERLESS_LAYOUTS]
-    layout = max(layouts, key=lambda layout: sum(_fits(row, layout) for row in first))
+    layouts = [names for names in map(str.split, HEADERLESS_LAYOUTS) if set(required) <= set(names)]
+    layout = _best_layout(layouts, first)
     if separator == " " and (len(layout) == 2 or not any(_fits(row, layout) for row in first)):
         # Speech DF Arena writes paths unquoted: all but the last field is the name.
         rows = {line: [" ".join(row[:-1]), row[-1]] for line, row in rows.items()}
         first = list(rows.values())[:SAMPLE_LINES]
-        layout = max(layouts, key=lambda layout: sum(_fits(row, layout) for row in first))
+        layout = _best_layout(layouts, first)
     if 2 * sum(_fits(row, layout) for row in first) < max(len(first), 1):
         return None
     return _table(path, rows, [name.strip("-") for name in layout])

@@ -75,6 +75,8 @@ REAL = ("--higher", "real")
     ("scores", "key", "options"),
     [
         pytest.param(lines("{score},{fake}", "score,label\n"), None, (), id="AUDDT"),
+        pytest.param(lines("{score} {fake}"), None, (), id="bare scores and labels"),
+        pytest.param(SCORES, lines("{name} {fake}"), (), id="bare key"),
         pytest.param(
             lines("/my clips/{name}.wav {negated}"),
             lines("/my clips/{name}.wav,{label}", "file_name,label\n"),
