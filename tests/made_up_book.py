@@ -14,7 +14,7 @@ from jupyter_book.cli.main import build as build_command
 
 from hearsay_core.metrics import Estimate
 from hearsay_core.report import plots
-from hearsay_core.report.results import Results
+from hearsay_core.report.results import Results, mermaid_text
 from hearsay_core.site import scripts
 from hearsay_core.store import file_sha256
 
@@ -74,7 +74,9 @@ def record(book, eer=0.123):
         results.table("overall", overall, "Overall", caption=MARKUP),
         results.table("gaps", gaps, MARKUP),
         results.figure("bars", plots.bars(overall[["eer"]], "EER"), "Bars", alt=MARKUP),
-        results.diagram("folds", "flowchart LR\n a[Train] --> b[Judge]", "Folds", alt=MARKUP),
+        results.diagram(
+            "folds", f'flowchart LR\n a --> b["{mermaid_text(MARKUP)}"]', "Folds", alt=MARKUP
+        ),
         results.note("sealed", MARKUP),
     ]
     results.data("scores", {"real": [-3, -1, 0, 1], "fake": [0, 1, 2, 3, 4]})

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from made_up_book import BOOK, EER, build, make_book
+from made_up_book import BOOK, EER, MARKUP, build, make_book
 
 from hearsay_core.site.scripts import MERMAID
 
@@ -82,7 +82,7 @@ def test_the_explorer_follows_the_prior_and_costs(page):
 @pytest.mark.skipif(not MERMAID.exists(), reason="run python -m hearsay_core.site.scripts")
 def test_a_diagram_is_drawn_with_its_source_and_a_full_size_view(page):
     page.goto("studies/demo/04_validate.html")
-    expect(page.locator(".hs-diagram svg .node")).to_have_text(["Train", "Judge"], timeout=60_000)
+    expect(page.locator(".hs-diagram svg .node")).to_have_text(["a", MARKUP], timeout=60_000)
     page.click(".hs-diagram summary")
     expect(page.locator(".hs-diagram pre")).to_be_visible()
     page.click(".hs-diagram .hs-enlarge")

@@ -22,6 +22,10 @@ Trials = Mapping[str, tuple[ArrayLike, ArrayLike]]
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^vP"
+_CLASSES: dict[str, dict[str, Any]] = {
+    "real": {"color": _COLOURS[0], "fill": True, "alpha": 0.5},
+    "synthetic": {"color": _COLOURS[1], "linewidth": 1.6},
+}
 _DET_TICKS = np.array([0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95])
 _WIDTH = 7.0
 _STYLE = {
@@ -75,13 +79,10 @@ def score_distributions(trials: Trials) -> Figure:
         axes = figure.add_subplot(down, across, place, title=name)
         values, fake = np.asarray(scores, float), np.asarray(is_fake, bool)
         edges = np.histogram_bin_edges(values, bins=40)
-        for kind, chosen, style in (
-            ("real", ~fake, {"color": _colour(0), "fill": True, "alpha": 0.5}),
-            ("synthetic", fake, {"color": _colour(1), "linewidth": 1.6}),
-        ):
+        for kind, chosen in (("real", ~fake), ("synthetic", fake)):
             if chosen.any():
                 shares = np.histogram(values[chosen], edges)[0] / chosen.sum()
-                handles[kind] = axes.stairs(shares, edges, **style)
+                handles[kind] = axes.stairs(shares, edges, **_CLASSES[kind])
         axes.yaxis.set_major_formatter(_percent)
     figure.supxlabel("Score (higher is more likely synthetic)", fontsize="medium")
     figure.supylabel("Share of the class", fontsize="medium")
@@ -100,7 +101,7 @@ def heatmap(frame: pd.DataFrame, label: str) -> Figure:
         text = cells.MISSING if np.isnan(rate) else f"{rate:.0%}"
         colour = "white" if rate > 0.6 else "black"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=8)
-    slant = {"rotation": 30, "ha": "left"} if frame.shape[1] > 4 else {}
+    slant: dict[str, Any] = {"rotation": 30, "ha": "left"} if frame.shape[1] > 4 else {}
     axes.set_xticks(np.arange(frame.shape[1]) + 0.5, _names(frame.columns), **slant)
     axes.set_yticks(np.arange(len(frame)) + 0.5, _names(frame.index), size=8)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
@@ -142,7 +143,7 @@ def bars(frame: pd.DataFrame, label: str, percent: bool | None = None) -> Figure
     return figure
 
 
-def _percent(rate: float, _tick: int = 0) -> str:
+def _percent(rate: float, _tick: float = 0) -> str:
     return f"{round(100 * rate, 6):zg}%".replace("-", "−")
 
 

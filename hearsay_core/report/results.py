@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 from collections import Counter
 from dataclasses import dataclass
@@ -107,6 +108,15 @@ class Results:
     def _write(self) -> None:
         results = stored.ResultFile(format=1, items=list(self._items.values()))
         write_text(self.folder / stored.RESULTS_FILE, results.model_dump_json(indent=1) + "\n")
+
+
+def mermaid_text(text: str) -> str:
+    """Escape a user's text, such as a generator's name, for a quoted label of a diagram.
+
+    >>> mermaid_text('a "b"')
+    'a #34;b#34;'
+    """
+    return re.sub(r"[^\w ]|_", lambda sign: f"#{ord(sign[0])};", text)
 
 
 def _refuse_repeats(table: str, what: str, names: list[str]) -> None:
