@@ -201,3 +201,65 @@ def test_jitter_and_shimmer_are_told_apart():
     shimmery = measure("jitter", vowel(heights=[1, 10 ** (1 / 20)]))
     assert shimmery["shimmer_db_mean"] == pytest.approx(1, abs=0.05)
     assert shimmery["jitter_percent_mean"] < 0.05
+
+
+def test_scrambling_the_harmonics_phases_blunts_the_residual_pulse():
+    spectrum = np.fft.rfft(vowel())
+    scrambled = np.fft.irfft(spectrum * np.exp(2j * np.pi * noise()[: len(spectrum)]))
+    sharp, blunt = measure("residual", vowel()), measure("residual", scrambled)
+    kurtosis = "voiced_kurtosis_2000-3000hz_mean"
+    assert sharp[kurtosis] > blunt[kurtosis] + 0.7
+    assert sharp["skew_residual_under_4000hz"] > 2
+    assert blunt["skew_size_residual_under_4000hz_mean"] < 0.5
+
+
+def test_noise_in_the_high_band_lowers_that_bands_periodicity_alone():
+    hiss = signal.sosfilt(signal.butter(12, 4000, "high", fs=RATE, output="sos"), noise())
+    clean = measure("harmonics", vowel())
+    hissy = measure("harmonics", with_rms(vowel(), 1) + 0.1 * hiss)
+    for band, kept in [("1000-2000hz", 1), ("5500-6900hz", 0)]:
+        for name in (f"in_tune_{band}_mean", f"voiced_persistence_30ms_{band}_mean"):
+            assert clean[name] > 0.6
+            assert hissy[name] / clean[name] == pytest.approx(kept, abs=0.25)
+
+
+def best_rate(found, prefix):
+    rates = {name: value for name, value in found.items() if name.startswith(prefix)}
+    return max(rates.keys() - {f"{prefix}best"}, key=rates.get).removeprefix(prefix)
+
+
+def with_frame_pattern(rate, hop):
+    """Noise with a pattern 14 dB under it that repeats every hop, made at another sample rate."""
+    pattern = np.resize(noise(seed=1)[:hop], 3 * rate)
+    return noise() + 0.2 * soxr.resample(pattern, rate, RATE)
+
+
+@pytest.mark.parametrize(("rate", "hop", "name"), [(22050, 256, "86hz"), (24000, 320, "75hz")])
+def test_a_faint_pattern_in_every_frame_gives_away_the_frame_rate(rate, hop, name):
+    found = measure("tones", with_frame_pattern(rate, hop))
+    assert best_rate(found, "comb_900-6900hz_") == name
+    assert found["comb_900-6900hz_best"] > np.arcsinh(8)
+
+
+def test_a_comb_at_an_unlisted_rate_is_still_found():
+    found = measure("tones", with_frame_pattern(16000, 125))
+    assert found["any_comb"] > measure("tones", noise())["any_comb"] + 0.5
+
+
+@pytest.mark.parametrize("seconds", [0.5, 3, 12])
+def test_noise_of_any_length_holds_no_lines(seconds):
+    tones, cycles = measure("tones", noise(seconds)), measure("cycles", noise(seconds))
+    assert abs(tones["tallest_3000-5000hz"]) < 0.4
+    for found in (tones["comb_900-6900hz_best"], tones["any_comb"], cycles["frame_best"]):
+        assert found < np.arcsinh(4.5)
+
+
+def test_noise_modulated_at_a_frame_rate_shows_that_rate():
+    found = measure("cycles", noise() * (1 + 0.2 * tone(93.75)))
+    assert best_rate(found, "frame_") == "94hz"
+    assert found["frame_best"] > np.arcsinh(8)
+
+
+def test_images_left_by_upsampling_show_the_rate_before_it():
+    found = measure("cycles", noise() + 0.7 * noise(seed=1) * (np.arange(len(TIME)) % 4 == 0))
+    assert best_rate(found, "shift_") == best_rate(found, "mirror_") == "4000hz"

@@ -9,7 +9,19 @@ from pydantic import Field, field_validator
 from hearsay_core.audio import RATE
 from hearsay_core.features import Feature
 
-Family = Literal["spectral", "cepstral", "phase", "prosody", "modulation", "breath", "jitter"]
+Family = Literal[
+    "spectral",
+    "cepstral",
+    "phase",
+    "prosody",
+    "modulation",
+    "breath",
+    "jitter",
+    "residual",
+    "harmonics",
+    "tones",
+    "cycles",
+]
 FAMILIES: tuple[Family, ...] = get_args(Family)
 
 

@@ -10,8 +10,8 @@ from scipy.fft import next_fast_len
 
 from hearsay_core.audio import RATE
 from hearsay_core.audio.prepare import rms
-from hearsay_core.features.acoustic import _pitch
-from hearsay_core.features.acoustic._summaries import decibels
+from hearsay_core.features.acoustic import _pitch, _whitening
+from hearsay_core.features.acoustic._summaries import Measures, bands, decibels, moments
 
 TOP_HZ = 7000
 SIZE = 512
@@ -20,6 +20,8 @@ FRAME_RATE = RATE // HOP
 WINDOW = torch.hann_window(SIZE)
 HZ = np.arange(SIZE * TOP_HZ // RATE + 1, dtype=np.float32) * (RATE / SIZE)
 """The frequency of each bin of the short-time spectrum."""
+FINE_BANDS = bands(HZ, [60, 1000, 2000, 3000, 4000, 5500, 6900])
+"""Bands wide enough to hold several harmonics of any voice."""
 
 _RMS = 0.1
 _FADE_HZ = 100
@@ -61,6 +63,15 @@ class Clip:
         windows = sliding_window_view(np.pad(self.samples, _PADDING), size)
         return windows[centres + _PADDING - size // 2]
 
+    def by_voicing(self, tracks: dict[str, np.ndarray]) -> Measures:
+        """Summarise tracks twice: over voiced speech, and over unvoiced speech."""
+        weights = {"voiced": self.pitch.voiced, "unvoiced": self.active - self.pitch.voiced}
+        return {
+            f"{kind}_{name}": value
+            for kind, weight in weights.items()
+            for name, value in moments(tracks, weight).items()
+        }
+
     @cached_property
     def stft(self) -> np.ndarray:
         return self.transform(WINDOW)
@@ -84,3 +95,13 @@ class Clip:
     @cached_property
     def pitch(self) -> _pitch.Pitch:
         return _pitch.track(self.spectrum, HOP, self.active)
+
+    @cached_property
+    def residual(self) -> np.ndarray:
+        """The short-time spectrum with the vocal tract's resonances taken out."""
+        return _whitening.residual(self.stft, self.power)
+
+    @cached_property
+    def whitened(self) -> list[np.ndarray]:
+        """The waveform at one level in every band and moment, in stretches of at most 4 s."""
+        return _whitening.stretches(self.stft, self.power, WINDOW, HOP)

@@ -43,7 +43,7 @@ def track(spectrum: np.ndarray, hop: int, active: np.ndarray) -> Pitch:
     usual = np.average(_OCTAVES[merit.argmax(axis=1)], weights=weight)
     merit -= 0.2 * np.maximum(np.abs(_OCTAVES - usual) - 0.5, 0)
     lag, height = peaks(correlation, merit)
-    return Pitch(2 * _RATE / (lag + _LAGS[0]), np.clip(height, 0, 1), _voiced(height) * active)
+    return Pitch(2 * _RATE / (lag + int(_LAGS[0])), np.clip(height, 0, 1), _voiced(height) * active)
 
 
 def _voiced(periodicity: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from scipy import fft
 from torchaudio.functional import compute_deltas, create_dct, linear_fbanks, melscale_fbanks
 
 from hearsay_core.audio import RATE
@@ -47,7 +48,7 @@ def _summary(name: str, power: torch.Tensor, dct: torch.Tensor, active: np.ndarr
 
 def _constant_q(clip: Clip) -> torch.Tensor:
     """Return constant-Q power as (frames, bins), by windowing the whole clip's spectrum."""
-    lines = np.arange(1, len(clip.hz))
+    lines = np.flatnonzero((clip.hz > 0) & (clip.hz < TOP_HZ))
     place = _CQ_PER_OCTAVE * np.log2(clip.hz[lines] / _CQ_LOWEST_HZ)
     size = clip.padded // _CQ_DECIMATION
     spectra = np.zeros((_CQ_BINS, size), np.complex64)
@@ -55,6 +56,6 @@ def _constant_q(clip: Clip) -> torch.Tensor:
         kept = (bins >= 0) & (bins < _CQ_BINS)
         gain = np.cos(np.pi / 2 * (place - bins)[kept]) ** 2
         spectra[bins[kept].astype(int), lines[kept] % size] = clip.spectrum[lines[kept]] * gain
-    envelopes = torch.view_as_real(torch.fft.ifft(torch.from_numpy(spectra))).square_()
-    power = envelopes.reshape(_CQ_BINS, clip.padded // _CQ_HOP, -1).mean(dim=2)
+    envelopes = torch.view_as_real(torch.from_numpy(fft.ifft(spectra, overwrite_x=True)))
+    power = envelopes.square_().reshape(_CQ_BINS, clip.padded // _CQ_HOP, -1).mean(dim=2)
     return power.T[: len(clip.samples) // _CQ_HOP] + 1e-9

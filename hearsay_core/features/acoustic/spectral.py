@@ -24,7 +24,7 @@ def measure(clip: Clip) -> Measures:
     for percent in (85, 95):
         tracks[f"rolloff{percent}_hz"] = (below < percent / 100).sum(axis=1) * HZ[1]
     for hz in (2000, 4000, 6000):
-        tracks[f"share_above_{hz}hz_db"] = decibels(share[:, hz <= HZ].sum(axis=1))
+        tracks[f"share_above_{hz}hz_db"] = decibels(share[:, np.searchsorted(HZ, hz) :].sum(axis=1))
     for name, band in _OCTAVES.items():
         tracks[f"contrast_{name}_db"] = _contrast(levels[:, band])
     return moments(tracks, clip.active)

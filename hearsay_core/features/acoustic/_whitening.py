@@ -1,0 +1,42 @@
+"""Two ways to take out what is said, and leave how the waveform was made."""
+
+import math
+
+import numpy as np
+import torch
+from scipy import fft
+from scipy.ndimage import uniform_filter1d
+
+from hearsay_core.audio import RATE
+
+STRETCH_SECONDS = 4
+_ORDER = 16
+_TOEPLITZ = np.abs(np.subtract.outer(np.arange(_ORDER), np.arange(_ORDER)))
+_SMOOTHING_BINS = 5
+_LIMIT = 0.2  # about three times the whitened level
+
+
+def residual(stft: np.ndarray, power: np.ndarray) -> np.ndarray:
+    """Pass each frame through its own linear-prediction error filter, to unit power."""
+    lagged = fft.irfft(power.astype(np.float64))[:, : _ORDER + 1]
+    lagged[:, 0] *= 1 + 1e-7  # keeps a pure tone's equations solvable
+    predictor = np.linalg.solve(lagged[:, _TOEPLITZ], lagged[:, 1:, None])[..., 0]
+    taps = np.column_stack([np.ones(len(predictor)), -predictor]).astype(np.float32)
+    response = fft.rfft(taps, 2 * (stft.shape[1] - 1))
+    return stft * response / np.sqrt((power * np.abs(response) ** 2).mean(axis=1, keepdims=True))
+
+
+def stretches(
+    stft: np.ndarray, power: np.ndarray, window: torch.Tensor, hop: int
+) -> list[np.ndarray]:
+    """Divide each bin by its neighbourhood's level and return to the time domain.
+
+    A faint steady artefact then counts most where speech masks it least. Long clips are cut into
+    equal stretches, or an artefact would stand out more the longer the clip.
+    """
+    flat = torch.from_numpy(stft / np.sqrt(uniform_filter1d(power, _SMOOTHING_BINS, axis=1)))
+    flat = torch.nn.functional.pad(flat, (0, len(window) // 2 + 1 - flat.shape[1]))
+    samples = torch.istft(flat.T, len(window), hop, window=window).numpy()
+    # Whitening turns a cut or a click into one huge sample, whose square would bury every line.
+    samples = np.tanh(samples / _LIMIT)
+    return np.array_split(samples, math.ceil(len(samples) / (STRETCH_SECONDS * RATE)))
