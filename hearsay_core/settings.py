@@ -68,10 +68,15 @@ def kinds(package: str) -> list[str]:
     return [module.name for module in modules if not module.name.startswith("_")]
 
 
+def kind_class(package: str, kind: object) -> type[Settings]:
+    """Return the ``KIND`` class of a package's plug-in."""
+    if kind not in kinds(package):
+        raise ValueError(unknown("kind", kind, kinds(package)))
+    return importlib.import_module(f"{package}.{kind}").KIND
+
+
 def plug_in(package: str, given: Any) -> Any:
-    """Validate a block of settings with the ``KIND`` class of the module that its ``kind`` names."""
+    """Validate a block of settings with the class that its ``kind`` names."""
     if not isinstance(given, Mapping):
         return given
-    if given.get("kind") not in kinds(package):
-        raise ValueError(unknown("kind", given.get("kind"), kinds(package)))
-    return importlib.import_module(f"{package}.{given['kind']}").KIND.model_validate(given)
+    return kind_class(package, given.get("kind")).model_validate(given)

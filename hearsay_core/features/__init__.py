@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,10 @@ class Feature(Settings):
     def source(self) -> Hashable:
         """Features with the same source are computed together, in one pass."""
         return type(self)
+
+    def files(self) -> list[Path]:
+        """List the local files, such as weights, whose content the values depend on."""
+        return []
 
     @classmethod
     def extract(

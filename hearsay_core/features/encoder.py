@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
-from pydantic import NonNegativeInt, model_validator
+from pydantic import NonNegativeInt
 
+from hearsay_core.errors import HearsayError
 from hearsay_core.features import Feature
 from hearsay_core.settings import Settings
 
@@ -35,14 +36,21 @@ class Encoder(Settings):
         path = Path(self.name).expanduser()
         return path if path.is_absolute() or self.name.startswith(".") else None
 
-    @model_validator(mode="after")
-    def _folder_holds_a_checkpoint(self) -> Self:
-        if self.folder and not (self.folder / "config.json").is_file():
-            raise ValueError(
-                f"{self.folder / 'config.json'} does not exist. Name a folder written by "
-                "save_pretrained, or a model on the hub"
+    def located(self, start: Path) -> Self:
+        """Return a copy whose folder, if it has one, is absolute and known to hold a checkpoint."""
+        if not self.folder:
+            return self
+        folder = (start / self.folder).resolve()
+        if not (folder / "config.json").is_file():
+            raise HearsayError(
+                f"{folder / 'config.json'} does not exist. Name a folder written by "
+                "save_pretrained, or a model on the hub."
             )
-        return self
+        return self.model_copy(update={"name": str(folder)})
+
+    def files(self) -> list[Path]:
+        """List a local checkpoint's files."""
+        return sorted(filter(Path.is_file, self.folder.iterdir())) if self.folder else []
 
 
 class EncoderFeature(Feature):
@@ -54,6 +62,9 @@ class EncoderFeature(Feature):
     @property
     def source(self) -> Hashable:
         return self.encoder
+
+    def files(self) -> list[Path]:
+        return self.encoder.files()
 
     @classmethod
     def extract(

@@ -1,0 +1,36 @@
+"""The ``hearsay`` command. Each module of ``hearsay_core.commands`` is one subcommand."""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from hearsay_core import commands
+from hearsay_core.errors import HearsayError
+
+
+def parser() -> argparse.ArgumentParser:
+    """Build the parser of every subcommand."""
+    top = argparse.ArgumentParser(
+        "hearsay", description="Validate synthetic-speech detectors, and score recordings."
+    )
+    subparsers = top.add_subparsers(required=True, metavar="COMMAND")
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+        command = subparsers.add_parser(found.name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a subcommand, and return its exit status: 2 when it refuses its input."""
+    arguments = parser().parse_args(argv)
+    try:
+        return int(arguments.run(arguments))
+    except (HearsayError, OSError) as error:
+        print(f"hearsay: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

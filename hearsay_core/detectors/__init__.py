@@ -1,0 +1,60 @@
+"""Detectors: one module a kind, each with a `Detector` subclass named by its ``KIND``."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import NonNegativeInt, model_validator
+
+from hearsay_core.features import Feature
+from hearsay_core.features.encoder import Encoder
+from hearsay_core.features.examples import Examples
+from hearsay_core.settings import Settings
+from hearsay_core.store import Arrays
+
+
+class Detector(Settings):
+    """A detector's settings and its two steps. All that it learns is in the arrays it returns."""
+
+    version: ClassVar[int] = 1
+    """Raised when the same settings and clips would give another model: a new holdout read."""
+
+    kind: str
+    """A module of ``hearsay_core.detectors``."""
+    twins: NonNegativeInt = 0
+    """Augmented copies of each training clip that it also learns from."""
+    perturbed: bool = True
+    """Whether it is also scored under the study's perturbations."""
+    nested: bool = True
+    """Whether to fit the ten leave-two-out models that calibration and fusion need. Without them
+    its out-of-fold scores are its raw outputs."""
+    fusion: Literal["member", "suppress", "never"] = "member"
+    """What it may do in a fused rule: take part, only lower a score, or nothing."""
+
+    @model_validator(mode="after")
+    def _fusion_is_nested(self) -> Self:
+        if self.fusion != "never" and not self.nested:
+            raise ValueError("a detector with 'nested: false' needs 'fusion: never'")
+        return self
+
+    @abstractmethod
+    def features(self) -> list[Feature]:
+        """Name what must be computed from each clip."""
+
+    def fit(self, examples: Examples, seed: int) -> Arrays:
+        """Learn from these rows alone."""
+        return {}
+
+    @abstractmethod
+    def score(self, weights: Arrays, examples: Examples) -> np.ndarray:
+        """Return a score a row, higher for synthetic, that no other row affects."""
+
+    def located(self, start: Path) -> Self:
+        """Return a copy whose paths, which start at the study's folder, are absolute."""
+        found = {name: value.located(start) for name, value in self if isinstance(value, Encoder)}
+        return self.model_copy(update=found)
+
+    def files(self) -> list[Path]:
+        """List the local files that a located detector's scores depend on."""
+        return [path for feature in self.features() for path in feature.files()]

@@ -1,0 +1,43 @@
+"""Use every core. Decoders, filters and networks release the interpreter, so threads do."""
+
+import ctypes
+import platform
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
+R = TypeVar("R")
+_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3
+
+
+def cores() -> int:
+    """Count the cores that this process may use."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+def each(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Map on a thread a core, in order, taking items only a little ahead of the results."""
+    _keep_freed_memory()
+    workers = cores()
+    running: deque[Future[R]] = deque()
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(workers) as pool:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def _keep_freed_memory() -> None:
+    # glibc hands each large activation back to the kernel, and faulting it in again for the next
+    # clip takes a sixth of an encoder's time.
+    if platform.libc_ver()[0] == "glibc":
+        for option, megabytes in {_TRIM_THRESHOLD: 256, _TOP_PAD: 64, _MMAP_THRESHOLD: 32}.items():
+            ctypes.CDLL(None).mallopt(option, megabytes << 20)

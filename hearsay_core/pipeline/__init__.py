@@ -1,0 +1,1 @@
+"""Run a study's notebooks through papermill, and publish what they record."""

@@ -1,0 +1,86 @@
+"""Execute the jobs that are out of date."""
+
+import json
+import os
+import shutil
+import sys
+import time
+from collections.abc import Sequence
+
+from hearsay_core import parallel, store
+from hearsay_core.errors import HearsayError
+from hearsay_core.pipeline.plan import Job
+
+EXECUTED = "executed.ipynb"
+RESULTS = "results"
+_DONE = "done.json"
+_MOST_KERNELS = 4
+
+
+def seconds_taken(job: Job) -> float | None:
+    """Say how long a finished job took; ``None`` if it has not run or its files have changed."""
+    try:
+        done = json.loads((job.folder / _DONE).read_bytes())
+        return float(done["seconds"]) if done["files"] == _contents(job) else None
+    except (OSError, ValueError, KeyError):
+        return None
+
+
+def execute_all(stages: Sequence[Sequence[Job]]) -> int:
+    """Run what is out of date, a stage at a time, and return how many jobs that was."""
+    stale = [[job for job in stage if seconds_taken(job) is None] for stage in stages]
+    if not (total := sum(map(len, stale))):
+        return 0
+    import dask.threaded
+
+    kernels = min(parallel.cores(), _MOST_KERNELS)
+    # The kernels inherit these: they share the cores, and use this environment's Python.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, str(parallel.cores() // kernels))
+    os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
+    number = 0
+    for stage in filter(None, stale):
+        graph = {
+            job.key: (execute, job, f"[{number + n}/{total}]") for n, job in enumerate(stage, 1)
+        }
+        dask.threaded.get(graph, list(graph), num_workers=kernels)
+        number += len(stage)
+    return total
+
+
+def execute(job: Job, counter: str = "") -> None:
+    """Run one notebook, unless another process has meanwhile."""
+    import papermill
+
+    with store.lock(job.folder):
+        if seconds_taken(job) is not None:
+            return
+        shutil.rmtree(job.folder, ignore_errors=True)
+        job.folder.mkdir()
+        workspace, start = job.notebook.parents[1], time.monotonic()
+        output = {"output": (job.folder / RESULTS).relative_to(workspace).as_posix()}
+        print(f"{counter} {job.label}", file=sys.stderr)
+        try:
+            papermill.execute_notebook(
+                job.notebook,
+                job.folder / EXECUTED,
+                job.parameters | output,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                stderr_file=sys.stderr,
+                start_timeout=300,
+                resources={"metadata": {"path": str(workspace)}},
+                extra_arguments=["--log-level=ERROR", "--HistoryManager.hist_file=:memory:"],
+            )
+        except papermill.PapermillExecutionError as error:
+            raise HearsayError(
+                f"{job.label} failed with {error.ename}: {error.evalue}\n"
+                f"The executed notebook is {job.folder / EXECUTED}"
+            ) from None
+        done = {"seconds": time.monotonic() - start, "files": _contents(job)}
+        store.write_text(job.folder / _DONE, json.dumps(done))
+
+
+def _contents(job: Job) -> dict[str, str]:
+    files = [path for path in job.folder.rglob("*") if path.is_file() and path.name != _DONE]
+    return {path.relative_to(job.folder).as_posix(): store.file_sha256(path) for path in files}

@@ -1,0 +1,122 @@
+"""Which notebook runs a study needs, and all that each one's result depends on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from hearsay_core import record, store
+from hearsay_core.clips import TRAINING, Data
+from hearsay_core.code_keys import source_key
+from hearsay_core.errors import HearsayError
+from hearsay_core.folds import FOLDS
+from hearsay_core.protocol.declarations import declared, files
+from hearsay_core.study import Study
+from hearsay_core.training import FULL, detector_key
+
+TRAIN = "03_train"
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of a notebook. It is up to date when its key's folder is complete."""
+
+    label: str
+    notebook: Path
+    parameters: dict[str, Any]
+    key: str
+    folder: Path
+
+
+def plan(data: Data) -> list[list[Job]]:
+    """List the jobs in stages: a stage's jobs are independent, and need the stages before."""
+    study = data.study
+
+    def clips(*splits: str) -> str:
+        return store.table_key(data.split(*splits).drop(columns="path").reset_index())
+
+    def settings(*names: str) -> Any:
+        return study.model_dump(include=set(names))
+
+    def job(notebook: str, inputs: Any, **parameters: Any) -> Job:
+        path = study.workspace / "notebooks" / f"{notebook}.ipynb"
+        label = " ".join([notebook, *map(str, parameters.values())])
+        parameters["study"] = _reference(study)
+        key = store.key(_notebook_key(path), parameters, inputs)
+        return Job(label, path, parameters, key, study.runs / "notebooks" / key)
+
+    shared = (clips(*TRAINING), settings("seed", "preparation"))
+    caps = {name: one.batch_share for name, one in study.sets.items() if one.batch_share}
+    trained = {
+        name: (
+            *(shared, caps, detector_key(study, name), detector.nested),
+            detector.twins and study.augmentation,
+            detector.perturbed and study.perturbations,
+        )
+        for name, detector in study.detectors.items()
+    }
+    validated = (list(trained.items()), study.detectors, settings("cost", "extra_costs"))
+    choices = [entry["digest"] for entry in declared(study, "sweep", "addendum")]
+    selected = (validated, choices, record.entries(study, "ratify"))
+    opened = not record.is_sealed(study)
+    everything = clips(*data.clips["split"].unique())
+    left_out = store.table_key(data.left_out[["label", "problem"]].reset_index())
+    inputs = {
+        "01_data": (shared, everything, left_out, data.notes),
+        "02_features": list(trained.items()),
+        "04_validate": (validated, everything),
+        "05_sweep": (selected, record.entries(study), list(files(study))),
+        "06_holdout": (selected, opened and clips("holdout")),
+        "07_stress": (selected, opened and clips("stress")),
+        "09_submit": (selected, everything, record.entries(study), _submission(study)),
+    }
+    others = (selected, opened, everything, study)
+    jobs = {
+        name: job(name, inputs.get(name, others))
+        for name in sorted(study.notebooks)
+        if name != TRAIN
+    }
+    fits = [
+        job(TRAIN, trained[name], detector=name, fold=fold)
+        for fold in (*FOLDS, FULL)
+        for name in study.detectors
+        if TRAIN in study.notebooks
+    ]
+    # A benchmark needs the machine to itself.
+    alone = [jobs.pop(name) for name in list(jobs) if name.endswith("benchmark")]
+    before = [one for name, one in jobs.items() if name < TRAIN]
+    return [before, fits, [one for one in jobs.values() if one not in before], alone]
+
+
+def _submission(study: Study) -> Any:
+    from hearsay_core.corpora import locate
+    from hearsay_core.feature_cache import files_key
+
+    template = [locate(study.file.parent, study.template)] if study.template else []
+    return study.expected_fake_share, files_key(study, template)
+
+
+def _reference(study: Study) -> str:
+    """Name the study as briefly as a notebook can find it, since executed copies are published."""
+    if study.file == study.workspace / "params" / study.name / "study.yaml":
+        return study.name
+    inside = study.file.is_relative_to(study.workspace)
+    return str(study.file.relative_to(study.workspace) if inside else study.file)
+
+
+def _notebook_key(path: Path) -> str:
+    try:
+        cells = nbformat.read(path, as_version=4).cells
+        if not any("parameters" in cell.metadata.get("tags", ()) for cell in cells):
+            raise HearsayError("no cell is tagged 'parameters', so it would ignore the study")
+    except (OSError, ValueError) as error:
+        raise HearsayError(f"Cannot run {path}: {error}") from None
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    code = [cell.source for cell in cells if cell.cell_type == "code"]
+    python = "\n".join(map(TransformerManager().transform_cell, code))
+    try:
+        return store.key([cell.source for cell in cells], source_key(python))
+    except SyntaxError as error:
+        raise HearsayError(f"Cannot run {path}: {error}") from None

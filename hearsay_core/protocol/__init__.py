@@ -1,0 +1,1 @@
+"""The validation protocol: what may be fitted, chosen and read, and when."""

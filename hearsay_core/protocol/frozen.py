@@ -1,0 +1,132 @@
+"""Frozen models: what the holdout, the stress sets and users' recordings are all scored with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from hearsay_core import linear, store
+from hearsay_core.clips import NO_FOLD, TRAINING, Data
+from hearsay_core.detectors import Detector
+from hearsay_core.errors import HearsayError
+from hearsay_core.feature_cache import cached_examples, files_key, fill
+from hearsay_core.features import Feature
+from hearsay_core.features.examples import Examples, from_waves
+from hearsay_core.protocol.fusion import Rule
+from hearsay_core.protocol.sweep import Selection
+from hearsay_core.store import Arrays
+from hearsay_core.study import FUSED, Study
+from hearsay_core.training import FULL, SCORE_COLUMNS, raw_scores
+from hearsay_core.views import CLEAN, views
+
+
+@dataclass(frozen=True)
+class Member:
+    """A detector fitted on every inner fold, with its map to log-likelihood ratios."""
+
+    detector: Detector
+    weights: Arrays
+    calibration: np.ndarray
+
+
+@dataclass(frozen=True)
+class Model:
+    """One detector, or several and their fitted rule."""
+
+    fingerprint: str
+    members: dict[str, Member]
+    rule: Rule | None
+    fitted: Arrays
+
+    def features(self) -> list[Feature]:
+        """Name what must be computed from each window."""
+        return [
+            feature for member in self.members.values() for feature in member.detector.features()
+        ]
+
+    def score(self, examples: Examples) -> pd.DataFrame:
+        """Return log-likelihood ratios: a column a member, and the model's own under ``fused``."""
+        parts = pd.DataFrame(
+            {
+                name: linear.logits(
+                    one.calibration, raw_scores(one.detector, one.weights, examples)
+                )
+                for name, one in self.members.items()
+            }
+        )
+        fused = self.rule.apply(self.fitted, parts) if self.rule else parts.iloc[:, 0]
+        return parts.assign(**{FUSED: fused})
+
+    def score_waves(self, waves: Sequence[np.ndarray]) -> pd.DataFrame:
+        """Score prepared waveforms."""
+        return self.score(from_waves(waves, self.features()))
+
+
+def freeze(selection: Selection) -> dict[str, Model]:
+    """Fit the rules in effect, and every detector alone, on all inner folds."""
+    fuser = selection.fuser
+    data = fuser.data
+
+    def model(names: list[str], rule: Rule | None) -> Model:
+        trained = {name: fuser.trained(name, FULL) for name in names}
+        members = {
+            name: Member(data.study.detector(name), one.weights, one.calibration)
+            for name, one in trained.items()
+        }
+        return Model(
+            fingerprint(data, names, rule), members, rule, fuser.fit(rule, FULL) if rule else {}
+        )
+
+    rules = {name: model(rule.detectors, rule) for name, rule in selection.rules.items()}
+    return rules | {name: model([name], None) for name in data.study.detectors}
+
+
+def fingerprint(data: Data, names: list[str], rule: Rule | None) -> str:
+    """Digest a model's settings, training clips and detector versions.
+
+    Code, paths of audio and settings left at their defaults stay out of it, so that reproducing a
+    model elsewhere, or with a later release, is no new model.
+    """
+    study, clips = data.study, data.split(*TRAINING)
+    detectors = [study.detectors[name] for name in names]
+    return store.key(
+        [
+            one.model_dump(exclude={"fusion", "perturbed"}, exclude_defaults=True)
+            for one in detectors
+        ],
+        [one.version for one in detectors],
+        [files_key(study, study.detector(name).files()) for name in names],
+        rule and rule.model_dump(exclude_defaults=True),
+        study.model_dump(include={"seed", "preparation"}, exclude_defaults=True),
+        any(one.twins for one in detectors)
+        and study.augmentation.model_dump(exclude_defaults=True),
+        {name: cap for name in set(clips["corpus"]) if (cap := study.sets[name].batch_share)},
+        store.table_key(clips[["audio", "label", "fold"]].sort_values(["audio", "label", "fold"])),
+    )
+
+
+def score_views(study: Study, model: Model, rows: pd.DataFrame) -> pd.Series:
+    """Score views through the feature cache, and return the scores by clip."""
+    scores = model.score(cached_examples(study, rows, model.features()))
+    return scores[FUSED].set_axis(rows["clip"]).rename("score")
+
+
+def score_split(
+    data: Data, models: Mapping[str, Model], split: Literal["stress", "test"]
+) -> pd.DataFrame:
+    """Score the stress or test clips, in the form of the scores table."""
+    if split not in ("stress", "test"):
+        raise HearsayError("Only stress and test clips are scored here; the holdout has a ledger.")
+    rows = views(data, split)
+    fill(data.study, [(rows, model.features()) for model in models.values()])
+    return as_scores_table(
+        {name: score_views(data.study, model, rows) for name, model in models.items()}
+    )
+
+
+def as_scores_table(scores: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """Stack frozen models' scores by clip into a scores table."""
+    table = pd.concat(scores, names=["detector", "clip"]).rename("score").reset_index()
+    return table.assign(fold=NO_FOLD, condition=CLEAN)[SCORE_COLUMNS]

@@ -1,0 +1,85 @@
+"""Mermaid diagrams, drawn from a study's own folds, settings and record."""
+
+import re
+from collections.abc import Iterable
+
+from hearsay_core.clips import Data
+from hearsay_core.errors import examples
+from hearsay_core.folds import FOLDS
+from hearsay_core.protocol.fusion import Rule
+from hearsay_core.study import Study
+
+
+def folds(data: Data) -> str:
+    """Draw the pool's split, with each part's families and its number of real-speech groups."""
+    inner, lines = data.split("inner"), ["flowchart LR"]
+    parts = {f"Fold {fold}": inner[inner["fold"] == fold] for fold in FOLDS}
+    parts["Holdout"] = data.split("holdout")
+    lines.append(_node("pool", "Pool", f"{sum(map(len, parts.values())):,} clips"))
+    for number, (name, clips) in enumerate(parts.items()):
+        fake, real = clips[clips["is_fake"]], clips[~clips["is_fake"]]
+        families = examples(fake["unit"].value_counts().index, most=3)
+        groups = f"{len(real):,} real in {real['unit'].nunique()} groups"
+        lines.append(_node(f"part{number}", name, f"{len(fake):,} fake: {families}", groups))
+        lines.append(
+            f"pool --> part{number} --> {'headline' if name == 'Holdout' else 'selection'}"
+        )
+    lines.append(_node("selection", "Out-of-fold scores", "every choice is made here"))
+    return "\n".join([*lines, _node("headline", "Headline", "read once a model")])
+
+
+def pipeline(study: Study) -> str:
+    """Draw the way from a file to each detector's score."""
+    settings = study.preparation
+    steps = {
+        "decode": ("Decode", "mono, 16 kHz"),
+        "gate": ("Find speech", f"at least {settings.least_speech_seconds:g} s"),
+        "crop": ("Trim and crop", f"at most {settings.window_seconds:g} s"),
+        "match": (
+            "Band match and level",
+            f"{settings.band_hz:g} Hz" if settings.band_hz else "off",
+        ),
+    }
+    lines = [
+        "flowchart TB",
+        *(_node(key, *text) for key, text in steps.items()),
+        " --> ".join(steps),
+    ]
+    sources: dict[str, str] = {}
+    for number, (name, detector) in enumerate(study.detectors.items()):
+        lines.append(_node(f"detector{number}", name, detector.kind))
+        for feature in detector.features():
+            encoder = getattr(feature, "encoder", None)
+            label = (
+                encoder.name.rstrip("/").rpartition("/")[2] if encoder else type(feature).__name__
+            )
+            if label not in sources:
+                sources[label] = f"source{len(sources)}"
+                lines += [_node(sources[label], label), f"match --> {sources[label]}"]
+            lines.append(f"{sources[label]} --> detector{number}")
+    return "\n".join(dict.fromkeys(lines))
+
+
+def fusion(rule: Rule) -> str:
+    """Draw a rule from its members to the calibrated score."""
+    total, lines = sum(rule.members.values()), ["flowchart LR", _node("step0", rule.combine)]
+    for number, (name, weight) in enumerate(rule.members.items()):
+        weighed = f"|{weight / total:.2f}|" if rule.combine in ("mean_llr", "rank_blend") else ""
+        lines += [_node(f"member{number}", name), f"member{number} -->{weighed} step0"]
+    for number, step in enumerate(rule.suppress, 1):
+        lines.append(_node(f"step{number}", "Halve if sure it is real", step.detector))
+        lines.append(f"step{number - 1} --> step{number}")
+    lines.append(_node("out", "Platt map", "log-likelihood ratio"))
+    return "\n".join([*lines, f"step{len(rule.suppress)} --> out"])
+
+
+def timeline(events: Iterable[tuple[str, str]]) -> str:
+    """Draw times and what happened, in order."""
+    nodes = [_node(f"event{number}", *event) for number, event in enumerate(events)]
+    return "\n".join(["flowchart TB", " --> ".join(nodes)])
+
+
+def _node(key: str, *lines: str) -> str:
+    """Write a box. Anything that Mermaid or HTML could read as markup becomes an entity."""
+    escaped = (re.sub(r"[^\w ,.:=+-]", lambda found: f"#{ord(found[0])};", line) for line in lines)
+    return f'{key}["{"<br>".join(escaped)}"]'

@@ -1,0 +1,90 @@
+"""Tables of what the protocol recorded and decided."""
+
+import pandas as pd
+
+from hearsay_core import record
+from hearsay_core.clips import Data
+from hearsay_core.protocol import ledger
+from hearsay_core.protocol.declarations import IN_EFFECT, Sweep, declared, files
+from hearsay_core.protocol.fusion import Rule
+from hearsay_core.protocol.sweep import Outcome
+from hearsay_core.report import performance
+from hearsay_core.study import FUSED, Study
+
+
+def events(study: Study) -> pd.DataFrame:
+    """List the record's acts, marking those made when the holdout could already be known."""
+    rows, opened = [], False
+    for entry in record.entries(study):
+        what = entry.get("content", {}).get("kind") or entry.get("candidate") or entry.get("score")
+        act = " ".join(filter(None, [entry["act"], entry.get("name")]))
+        act += "" if what is None else f" ({what})"
+        rows.append(
+            {
+                "time": entry["time"],
+                "act": act,
+                "after_unsealing": opened,
+                "digest": entry["digest"],
+            }
+        )
+        opened |= entry["act"] == "unseal"
+    return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="entry"))
+
+
+def undeclared(study: Study) -> list[str]:
+    """Name declaration files that are not in the record, and so are not run."""
+    return sorted(set(files(study)) - {entry["name"] for entry in declared(study)})
+
+
+def decision_rule(sweep: Sweep) -> str:
+    """State a declaration's decision rule in words."""
+    mark = "the rule in effect" if sweep.kind == "addendum" else "the best"
+    sentences = [
+        sweep.why.strip(),
+        f"Selection cost: the mean minDCF ({sweep.cost}) under: {', '.join(sweep.select_on)}.",
+        *(
+            f"A candidate must be within {gap} of {mark} on {name}."
+            for name, gap in sweep.admit_within.items()
+        ),
+        "" if sweep.replace_by is None else f"It must lower that cost by {sweep.replace_by}.",
+        f"Of those within {sweep.tie} of the lowest, the first listed wins.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def describe(rule: Rule) -> str:
+    """State a rule in a line."""
+    weighed = len(set(rule.members.values())) > 1
+    members = [f"{weight:g} {name}" if weighed else name for name, weight in rule.members.items()]
+    steps = "".join(f", suppressed by {step.detector}" for step in rule.suppress)
+    return f"{rule.combine} of {', '.join(members)}{steps}"
+
+
+def candidates(data: Data, outcome: Outcome) -> pd.DataFrame:
+    """Show each candidate's costs, its paired gap to the winner, and why it won or lost."""
+    study, sweep, cost = data.study, outcome.sweep, f"min_dcf_{outcome.sweep.cost}"
+    rows = performance.trials(data, outcome.scores, condition=None)
+    rows = rows[rows["condition"].isin(["clean", *sweep.conditions])]
+    measured = performance.measure(study, rows, ["detector", "condition"])
+    table = pd.DataFrame(index=outcome.costs.index.rename("candidate"))
+    table["rule"] = pd.Series({name: describe(rule) for name, rule in sweep.candidates.items()})
+    table["eer"] = measured["eer"].xs("clean", level="condition")
+    table = table.join(measured[cost].unstack()[sweep.conditions].add_prefix("min_dcf_"))
+    table["selection_cost"] = outcome.costs[list(sweep.select_on)].mean(axis=1)
+    mark = outcome.winner or table.index[0]
+    if pairs := [(name, mark) for name in table.index if name != mark]:
+        gaps = performance.gaps(study, rows[rows["condition"] == sweep.select_on[0]], pairs)
+        table[f"{sweep.select_on[0]}_gap"] = gaps[cost].droplevel("against")
+    return table.assign(verdict=pd.Series(outcome.verdicts | {IN_EFFECT: "the rule to beat"}))
+
+
+def ledger_reads(study: Study) -> pd.DataFrame:
+    """List every read of the holdout."""
+    reads = pd.DataFrame(ledger.reads(study), columns=["time", "model", "fingerprint", "holdout"])
+    return reads.set_axis(pd.RangeIndex(1, len(reads) + 1, name="read"))
+
+
+def read_counts(reads: pd.DataFrame) -> pd.DataFrame:
+    """Count the ledger's reads, in all and of a fused rule."""
+    counts = {"any_model": len(reads), FUSED: int((reads["model"] == FUSED).sum())}
+    return pd.Series(counts, name="reads").rename_axis("model").to_frame()

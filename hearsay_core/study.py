@@ -1,0 +1,217 @@
+"""A study: the validated YAML file that says what to train, on what, and how to judge it."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    PrivateAttr,
+    SerializeAsAny,
+    model_validator,
+)
+
+from hearsay_core.audio.augment import Augmentation
+from hearsay_core.audio.conditions import Perturbation
+from hearsay_core.audio.prepare import Preparation
+from hearsay_core.corpora import Corpus
+from hearsay_core.detectors import Detector
+from hearsay_core.errors import HearsayError, unknown
+from hearsay_core.features.encoder import Encoder
+from hearsay_core.folds import Folds
+from hearsay_core.metrics import COSTS, Cost
+from hearsay_core.settings import Settings, kind_class, kinds, plug_in
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][\w-]*$")]
+Notebook = Literal[
+    "01_data", "02_features", "03_train", "04_validate", "05_sweep", "06_holdout", "07_stress",
+    "08_presentation", "09_submit", "10_benchmark",
+]  # fmt: skip
+AnyCorpus = Annotated[
+    SerializeAsAny[Corpus], BeforeValidator(partial(plug_in, "hearsay_core.corpora"))
+]
+AnyDetector = Annotated[
+    SerializeAsAny[Detector], BeforeValidator(partial(plug_in, "hearsay_core.detectors"))
+]
+FUSED = "fused"
+"""The name under which the rule in effect appears beside the detectors."""
+
+
+class Sample(Settings):
+    """Most clips to take from a set, drawn with the study's seed."""
+
+    real: NonNegativeInt | None = None
+    """Real clips."""
+    fake: NonNegativeInt | None = None
+    """Synthetic clips."""
+    per_generator: PositiveInt | None = None
+    """Clips of any one generator."""
+
+
+class ClipSet(Settings):
+    """Clips from one corpus, and what they may be used for."""
+
+    role: Literal["pool", "extra", "stress", "test"]
+    """``pool`` is split into folds and holdout; ``extra`` only trains; ``stress`` is only reported
+    on; ``test`` has no labels."""
+    corpus: AnyCorpus
+    """The reader and its settings."""
+    subset: str | None = None
+    """Take only this partition of the corpus."""
+    without: tuple[str, ...] = ()
+    """Earlier sets whose files are left out of this one."""
+    sample: Sample = Sample()
+    """Caps on the number of clips."""
+    batch_share: float | None = Field(None, gt=0, lt=1)
+    """Most of its class's weight, and so of a batch's side, that this set may have in training."""
+
+
+class Study(Settings):
+    """Everything that decides a study's results."""
+
+    format: Literal[1] = 1
+    """Version of this file's format."""
+    title: str
+    """Shown on the study's pages."""
+    description: str = ""
+    """What the study is evidence of, and what it is not."""
+    seed: NonNegativeInt = 0
+    """Seeds samples, crops, perturbations, fits and intervals."""
+    notebooks: tuple[Notebook, ...] = ("01_data", "02_features", "03_train", "04_validate")
+    """What ``hearsay run`` runs."""
+    sets: dict[Name, ClipSet]
+    """The data, by name."""
+    folds: Folds = Folds()
+    """How the pool is split."""
+    related_families: dict[str, tuple[str, ...]] = {}
+    """For a family of the pool, text that marks an extra generator's name as of that family."""
+    preparation: Preparation = Preparation()
+    """How audio is prepared."""
+    augmentation: Augmentation = Augmentation()
+    """How training twins are made."""
+    perturbations: dict[Perturbation, PositiveInt | Literal["all"]] = {}
+    """Robustness probes, each with the number of inner clips that it is applied to."""
+    encoder: Encoder | None = None
+    """The encoder of every detector that names none of its own."""
+    detectors: dict[Name, AnyDetector] = Field(min_length=1)
+    """The detectors, by name. The first is the default."""
+    extra_costs: dict[Name, Cost] = {}
+    """Cost readings besides the four named ones: ``prior``, ``false_alarm`` and ``miss``."""
+    cost: str = "as_scored"
+    """The reading that leads the tables and sets each model's inner threshold."""
+    expected_fake_share: float | None = Field(None, gt=0, lt=1)
+    """Share of the test set said to be synthetic: the smoke alarm's mark and the submission's
+    prior."""
+    template: str | None = None
+    """A table whose file names give the submission's order."""
+
+    _file: Path = PrivateAttr()
+    _workspace: Path = PrivateAttr()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _lend_the_encoder(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or not isinstance(given.get("detectors"), Mapping):
+            return given
+        package, detectors = "hearsay_core.detectors", dict(given["detectors"])
+        for name, block in detectors.items():
+            known = isinstance(block, Mapping) and block.get("kind") in kinds(package)
+            if (
+                known
+                and given.get("encoder")
+                and "encoder" in kind_class(package, block["kind"]).model_fields
+            ):
+                detectors[name] = {"encoder": given["encoder"], **block}
+        return {**given, "detectors": detectors}
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        if self.cost not in self.costs:
+            raise ValueError(unknown("cost", self.cost, self.costs))
+        if FUSED in self.detectors:
+            raise ValueError(f"{FUSED!r} names the fused rule; call the detector something else")
+        if not self.sets_of("pool"):
+            raise ValueError("no set has 'role: pool'")
+        for position, clips in enumerate(self.sets.values()):
+            earlier = list(self.sets)[:position]
+            for name in set(clips.without) - set(earlier):
+                raise ValueError(unknown("earlier set", name, earlier))
+        return self
+
+    @property
+    def file(self) -> Path:
+        """The YAML file. Relative paths in it start at its folder."""
+        return self._file
+
+    @property
+    def folder(self) -> Path:
+        """Where the study's fold file, record and ledger are kept."""
+        return self._file.parent if self._file.stem == "study" else self._file.with_suffix("")
+
+    @property
+    def fold_file(self) -> Path:
+        """Which families and groups are in which fold."""
+        return self.folder / "folds.json"
+
+    @property
+    def name(self) -> str:
+        """The name of its results' folder."""
+        return self.folder.name
+
+    @property
+    def workspace(self) -> Path:
+        """The folder with ``notebooks``, ``params`` and ``book``."""
+        return self._workspace
+
+    @property
+    def runs(self) -> Path:
+        """Work in progress, all of which can be rebuilt."""
+        return self._workspace / "runs"
+
+    @property
+    def costs(self) -> dict[str, Cost]:
+        """Every cost reading, by name."""
+        return {**COSTS, **self.extra_costs}
+
+    def sets_of(self, role: str) -> list[str]:
+        """Name the sets with a role."""
+        return [name for name, clips in self.sets.items() if clips.role == role]
+
+    def detector(self, name: str) -> Detector:
+        """Return a detector, ready to run."""
+        if name not in self.detectors:
+            raise HearsayError(unknown("detector", name, self.detectors))
+        return self.detectors[name].located(self._file.parent)
+
+
+def find_workspace(start: Path | None = None) -> Path:
+    """Find the nearest folder, from here upwards, with ``notebooks`` and ``params``."""
+    start = (start or Path.cwd()).resolve()
+    for folder in (start, *start.parents):
+        if (folder / "notebooks").is_dir() and (folder / "params").is_dir():
+            return folder
+    raise HearsayError(f"{start} is not in a workspace. Make one with 'hearsay new DIR'.")
+
+
+def load_study(study: str | Path = "starter", workspace: Path | None = None) -> Study:
+    """Load a study by its name in ``params/``, or by the path of its YAML file."""
+    workspace = workspace or find_workspace()
+    if Path(str(study)).suffix.lower() in (".yaml", ".yml"):
+        file = Path(study) if Path(study).exists() else workspace / study
+    else:
+        named = {path.parent.name: path for path in sorted(workspace.glob("params/*/study.yaml"))}
+        if str(study) not in named:
+            raise HearsayError(unknown("study", study, named))
+        file = named[str(study)]
+    return read_study(file, workspace)
+
+
+def read_study(file: Path, workspace: Path) -> Study:
+    """Read and validate a study's file."""
+    study = Study.from_yaml(file)
+    study._file, study._workspace = file.resolve(), workspace.resolve()
+    return study

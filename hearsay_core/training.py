@@ -1,0 +1,167 @@
+"""Fit a detector without a fold, calibrate it without that fold, and score that fold."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from hearsay_core import linear, store
+from hearsay_core.clips import Data
+from hearsay_core.code_keys import code_key
+from hearsay_core.detectors import Detector
+from hearsay_core.errors import HearsayError, examples, unknown
+from hearsay_core.feature_cache import cached_examples, files_key
+from hearsay_core.features.examples import Examples
+from hearsay_core.folds import FOLDS
+from hearsay_core.study import Study
+from hearsay_core.views import CLEAN, training_views, validation_views
+
+FULL: Literal["full"] = "full"
+"""In place of a fold: the model that learns from every inner fold."""
+Fold = int | Literal["full"]
+SCORE_COLUMNS = ["clip", "detector", "fold", "condition", "score"]
+_FIT_COLUMNS = ["view", "is_fake", "weight", "fold", "unit", "speaker", "corpus"]
+_ROWS_A_CALL = 2048
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A detector trained without one fold.
+
+    ``scores`` are that fold's (none for the full model). ``reference`` scores each other fold with
+    a model that saw neither it nor this one: all that calibration and fusion may be fitted on.
+    """
+
+    weights: store.Arrays
+    calibration: np.ndarray
+    reference: pd.DataFrame
+    scores: pd.DataFrame
+
+
+def train(data: Data, name: str, fold: Fold) -> Trained:
+    """Train one detector for one fold, building whatever the cache lacks."""
+    check_fold(fold)
+    fits = _Fits.of(data, name)
+    held = set() if fold == FULL else {fold}
+    others = [other for other in FOLDS if other not in held]
+    nested = fits.detector.nested or not held
+    parts = [fits.scores({*held, other}).query("fold == @other") for other in others if nested]
+    scores = fits.scores(held) if held else parts[0].head(0)
+    reference = pd.concat(parts or [scores.head(0)]).query("condition == @CLEAN")
+    calibration = np.array([1.0, 0.0])
+    if fits.detector.nested:
+        is_fake = data.clips.loc[reference["clip"], "is_fake"].to_numpy()
+        calibration = linear.fit_platt(reference["score"].to_numpy(), is_fake)
+
+    def calibrated(table: pd.DataFrame) -> pd.DataFrame:
+        llr = linear.logits(calibration, table["score"].to_numpy())
+        return table.assign(detector=name, score=llr)[SCORE_COLUMNS].reset_index(drop=True)
+
+    return Trained(fits.weights(held), calibration, calibrated(reference), calibrated(scores))
+
+
+def out_of_fold(data: Data, names: Collection[str] | None = None) -> pd.DataFrame:
+    """Return the scores table: every inner view, scored by the model that never saw its fold."""
+    tables = [
+        train(data, name, fold).scores for name in names or data.study.detectors for fold in FOLDS
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def fold_scores(data: Data, name: str) -> pd.DataFrame:
+    """Return raw out-of-fold scores of the clean clips, which takes only five fits."""
+    fits = _Fits.of(data, name)
+    scores = pd.concat(fits.scores({fold}) for fold in FOLDS).query("condition == @CLEAN")
+    return scores.assign(detector=name)[SCORE_COLUMNS]
+
+
+def check_fold(fold: object) -> None:
+    """Refuse what is neither a fold nor ``full``."""
+    if not isinstance(fold, int | str) or isinstance(fold, bool) or fold not in (*FOLDS, FULL):
+        raise HearsayError(unknown("fold", fold, (*FOLDS, FULL)))
+
+
+def detector_key(study: Study, name: str) -> str:
+    """Digest what a detector's fits depend on, besides their rows."""
+    detector = study.detector(name)
+    code = code_key(__name__, type(detector).__module__)
+    fitting = detector.model_dump(exclude={"fusion", "perturbed", "nested"})
+    return store.key(fitting, files_key(study, detector.files()), study.seed, code)
+
+
+def raw_scores(detector: Detector, weights: store.Arrays, rows: Examples) -> np.ndarray:
+    """Score in bounded memory. The detector is shown no label."""
+    rows = replace(rows, rows=rows.rows[["view", "name"]])
+    parts = [
+        rows.take(slice(first, first + _ROWS_A_CALL)) for first in range(0, len(rows), _ROWS_A_CALL)
+    ]
+    scores = np.concatenate([np.zeros(0), *(detector.score(weights, part) for part in parts)])
+    if len(wrong := rows.rows["name"][~np.isfinite(scores)]):
+        raise HearsayError(
+            f"The {detector.kind} detector gave no finite score for {examples(wrong)}."
+        )
+    return scores
+
+
+def training_weights(rows: pd.DataFrame, study: Study) -> pd.Series:
+    """Weigh the classes the same, and hold each capped set to its share of its class."""
+    weight = pd.Series(0.0, rows.index)
+    for _, side in rows.groupby("is_fake"):
+        sizes = side["corpus"].value_counts()
+        caps = pd.Series({name: study.sets[name].batch_share or 1.0 for name in sizes.index})
+        if caps.sum() < 1:
+            raise HearsayError(f"The batch_share of {examples(caps.index)} cannot fill a class.")
+        shares, capped = sizes / sizes.sum(), pd.Series(False, sizes.index)
+        while (over := shares > caps + 1e-12).any():
+            capped |= over
+            rest = sizes * (1 - caps[capped].sum()) / sizes[~capped].sum()
+            shares = caps.where(capped, rest)
+        weight[side.index] = side["corpus"].map(shares / sizes) * len(rows) / 2
+    return weight
+
+
+@dataclass(frozen=True)
+class _Fits:
+    """One detector's cached models, each named by the folds that it has not seen."""
+
+    study: Study
+    detector: Detector
+    key: str
+    training: pd.DataFrame
+    validation: pd.DataFrame
+
+    @classmethod
+    def of(cls, data: Data, name: str) -> "_Fits":
+        detector = data.study.detector(name)
+        views = training_views(data, detector), validation_views(data, detector)
+        return cls(data.study, detector, detector_key(data.study, name), *views)
+
+    def weights(self, without: Collection[int]) -> store.Arrays:
+        rows, key = self._rows(without)
+        return store.ARRAYS.cached(
+            self.study.runs / "models" / key,
+            lambda: self.detector.fit(self._examples(rows), self.study.seed),
+        )
+
+    def scores(self, without: Collection[int]) -> pd.DataFrame:
+        rows = self.validation[self.validation["fold"].isin(without)]
+        if len(without) > 1:
+            rows = rows[rows["condition"] == CLEAN]
+
+        def compute() -> pd.DataFrame:
+            weights = self.weights(without)
+            return pd.DataFrame({"score": raw_scores(self.detector, weights, self._examples(rows))})
+
+        key = store.key(self._rows(without)[1], store.table_key(rows[["view", "name"]]))
+        scores = store.TABLE.cached(self.study.runs / "scores" / key, compute)
+        return rows[["clip", "fold", "condition"]].assign(score=scores["score"].to_numpy())
+
+    def _rows(self, without: Collection[int]) -> tuple[pd.DataFrame, str]:
+        rows = self.training[~self.training["fold"].isin(without)]
+        rows = rows.assign(weight=training_weights(rows, self.study))
+        return rows, store.key(self.key, store.table_key(rows[_FIT_COLUMNS]))
+
+    def _examples(self, rows: pd.DataFrame) -> Examples:
+        return cached_examples(self.study, rows, self.detector.features())
