@@ -11,7 +11,8 @@ def measure(clip: Clip) -> Measures:
     power = np.abs(clip.residual) ** 2 + 1e-6
     angle = np.pi * HZ / clip.pitch.hz[:, None]  # pi at the first harmonic, 2 pi at the second
     waves = np.stack([np.cos(2 * angle), np.sin(2 * angle), np.cos(angle)])
-    harmonic, detail = {}, {}
+    harmonic: dict[str, np.ndarray] = {}
+    detail = {}
     for name, band in FINE_BANDS.items():
         share = power[:, band] / power[:, band].sum(axis=1, keepdims=True)
         on_grid, off_grid, even = np.einsum("tb,wtb->wt", share, waves[..., band])

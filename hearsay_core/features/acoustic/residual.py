@@ -45,8 +45,8 @@ def _shape(clip: Clip) -> Measures:
         measures |= {
             f"skew_{name}": usual.real * upward,
             f"asymmetry_{name}": usual.imag * upward,
-            f"shape_cos_{name}": doubled.real,
-            f"shape_sin_{name}": doubled.imag,
+            f"shape_cos_{name}": float(doubled.real),
+            f"shape_sin_{name}": float(doubled.imag),
             f"shape_consistency_{name}": np.abs(usual) / (size + 1e-6),
             f"shape_steadiness_{name}": float(mean(kept, voiced[1:] * voiced[:-1])),
         }
