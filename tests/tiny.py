@@ -1,0 +1,140 @@
+"""A workspace small enough for a test: made-up voices, and encoders with random weights.
+
+    study = tiny.workspace(tmp_path, {"detectors": {"handcrafted": None}})
+    data = load_data(study)
+
+Overrides are merged into `STUDY` key by key, and ``None`` removes a key.
+"""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+import yaml
+
+from hearsay_core.audio import RATE
+from hearsay_core.study import load_study
+
+REPOSITORY = Path(__file__).parents[1]
+FAMILIES = [f"family{number}" for number in range(7)]
+SPEAKERS = [f"speaker{number:02}" for number in range(12)]
+_TABLE = {"kind": "table", "path": "manifest.csv"}
+STUDY = {
+    "title": "A tiny study",
+    "sets": {
+        role: {"role": role, "subset": role, "corpus": _TABLE}
+        for role in ("pool", "stress", "test")
+    },
+    "preparation": {"least_speech_seconds": 0},
+    "encoder": {"name": "./encoder", "precision": "float32"},
+    "detectors": {
+        "probe": {"kind": "probe", "layers": [1], "pooling": "mean_std"},
+        "handcrafted": {
+            "kind": "handcrafted",
+            "acoustic": {"families": ["spectral"]},
+            "trees": 10,
+            "least_rows_in_leaf": 3,
+        },
+    },
+}
+
+
+def checkpoint(folder, family="whisper", seed=0, **config):
+    """Save a two-layer wav2vec2, wavlm or whisper model with random weights."""
+    import torch
+    import transformers
+
+    if family == "whisper":
+        sizes = {"d_model": 16, "vocab_size": 8, "max_target_positions": 4}
+        for half, layers in {"encoder": 2, "decoder": 1}.items():
+            sizes |= {f"{half}_layers": layers, f"{half}_attention_heads": 2, f"{half}_ffn_dim": 32}
+        sizes |= dict.fromkeys(["pad_token_id", "bos_token_id", "eos_token_id"], 0)
+        sizes |= {"decoder_start_token_id": 0, "begin_suppress_tokens": None, "init_std": 0.1}
+    else:
+        sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+        sizes |= {"intermediate_size": 32, "conv_dim": [8] * 7}
+        sizes |= {"num_conv_pos_embeddings": 4, "num_conv_pos_embedding_groups": 2}
+    torch.manual_seed(seed)
+    transformers.logging.disable_progress_bar()
+    settings = transformers.AutoConfig.for_model(family, **(sizes | config))
+    transformers.AutoModel.from_config(settings).save_pretrained(folder)
+    return folder
+
+
+def voice(seed, fake=False, seconds=1.0, rate=RATE):
+    """Make a vowel with syllables and breath. Fakes are brighter, with some overlap."""
+    rng = np.random.default_rng(seed)
+    time = np.arange(round(seconds * rate)) / rate
+    pitch = rng.uniform(110, 220)
+    phase = 2 * np.pi * pitch * (time + 0.002 * np.sin(2 * np.pi * rng.uniform(3, 6) * time))
+    tilt = rng.normal(1.0 if fake else 1.6, 0.18)
+    vowel = sum(np.sin(n * phase) / n**tilt for n in range(1, int(3500 / pitch)))
+    syllables = 1.2 + np.sin(2 * np.pi * (rng.uniform(2, 4) * time + rng.uniform()))
+    samples = vowel * syllables + rng.normal(0, 0.02, len(time))
+    return (samples * rng.uniform(0.03, 0.08) / samples.std()).astype(np.float32)
+
+
+def write_clip(path, samples, rate=RATE):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples, rate)
+    return path
+
+
+def write_corpus(folder):
+    """Write 100 clips and their ``manifest.csv``: 78 in the pool, 12 for stress and 10 to test."""
+    sources = [
+        *(("pool", "fake", family, 6) for family in FAMILIES),
+        *(("pool", "real", speaker, 3) for speaker in SPEAKERS),
+        *(("stress", "fake", f"wild{number}", 3) for number in range(2)),
+        *(("stress", "real", f"caller{number}", 3) for number in range(2)),
+        ("test", "fake", "hidden", 3),
+        ("test", "real", "stranger", 7),
+    ]
+    rows = []
+    for subset, label, source, count in sources:
+        for take in range(count):
+            path = f"audio/{source}-{take}.wav"
+            write_clip(folder / path, voice(len(rows), label == "fake"))
+            known = {"label": label, "generator" if label == "fake" else "speaker": source}
+            rows.append({"path": path, "subset": subset} | ({} if subset == "test" else known))
+    pd.DataFrame(rows).to_csv(folder / "manifest.csv", index=False)
+
+
+def workspace(root, overrides=None, family="whisper"):
+    """Build a workspace with the study ``tiny``, and return that study.
+
+    A study without an ``encoder`` gets no checkpoint, which spares importing torch.
+    """
+    shutil.copytree(REPOSITORY / "notebooks", root / "notebooks", dirs_exist_ok=True)
+    folder = root / "params" / "tiny"
+    write_corpus(folder)
+    settings = _merged(STUDY, overrides or {})
+    if "encoder" in settings:
+        checkpoint(folder / "encoder", family)
+    return _write_study(root, settings)
+
+
+def change(study, overrides):
+    """Edit a tiny study's file, and return the study as it then is."""
+    return _write_study(study.workspace, _merged(yaml.safe_load(study.file.read_text()), overrides))
+
+
+def copy(study, root):
+    """Copy a tiny study's workspace, with the features and models that it has cached."""
+    shutil.copytree(study.workspace, root, dirs_exist_ok=True)
+    return load_study("tiny", root)
+
+
+def _write_study(root, settings):
+    (root / "params/tiny/study.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
+    return load_study("tiny", root)
+
+
+def _merged(base, overrides):
+    merged = dict(base)
+    for key, value in overrides.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if both else value
+    return {key: value for key, value in merged.items() if value is not None}
