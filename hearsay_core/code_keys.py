@@ -44,7 +44,12 @@ def _parse(path: Path) -> tuple[str, list[str]]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             node.value.value = None
-    return store.key(ast.dump(tree)), list(_imports(tree))
+    imports = list(_imports(tree))
+    if path.stem == "__init__" and "importlib.import_module" in imports:
+        # A package that imports its modules by name may reach any of them.
+        package = ".".join(path.parent.relative_to(_PACKAGE.parent).parts)
+        imports += [f"{package}.{module.stem}" for module in path.parent.glob("*.py")]
+    return store.key(ast.dump(tree)), imports
 
 
 def _imports(tree: ast.AST) -> Iterator[str]:
