@@ -63,7 +63,9 @@ def fill(study: Study, needs: Iterable[Need]) -> None:
             for first in range(0, len(rows), _VIEWS_A_TASK)
         ]
         total = sum(map(len, groups.values()))
-        with tqdm(desc="features", total=total, unit="view", leave=False, delay=2) as bar:
+        with tqdm(
+            desc="features", total=total, unit="view", leave=False, delay=2, mininterval=1
+        ) as bar:
             for count in parallel.each(lambda task: _compute(study, *task), tasks):
                 bar.update(count)
 

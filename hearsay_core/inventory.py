@@ -43,7 +43,9 @@ def by_row(
 
     def compute(shard: pd.DataFrame) -> pd.DataFrame:
         described = parallel.each(describe, shard.itertuples())
-        return pd.DataFrame(tqdm(described, folder.name, len(shard), leave=False, delay=2))
+        return pd.DataFrame(
+            tqdm(described, folder.name, len(shard), leave=False, delay=2, mininterval=1)
+        )
 
     shards = [rows.iloc[first : first + _SHARD] for first in range(0, len(rows), _SHARD)]
     tables = [

@@ -27,6 +27,7 @@ Choices = Annotated[tuple[T, ...], Field(min_length=1)]
 class Weights(Settings):
     """How often each operation is drawn, relative to the others. They act in this order."""
 
+    speed: NonNegativeFloat = 0
     reverb: NonNegativeFloat = 1
     noise: NonNegativeFloat = 1
     tilt: NonNegativeFloat = 1
@@ -50,6 +51,8 @@ class Augmentation(Settings):
     """How often each operation is drawn. Weights that are not given keep their defaults."""
     second_operation_probability: float = Field(0.4, ge=0, le=1)
     """Chance of two different operations instead of one."""
+    speed: Range[Annotated[float, Field(ge=0.5, le=2)]] = (0.95, 1.05)
+    """Speed: playback rate, pitch included."""
     snr_db: Range[float] = (5, 30)
     """Noise: signal-to-noise ratio."""
     noise_exponents: Choices[Annotated[float, Field(ge=-4, le=4)]] = (0, 1)
@@ -98,6 +101,7 @@ class Augmentation(Settings):
         if rng.random() < self.rawboost_probability:
             samples = self._rawboost(samples, rng)
         operations: dict[str, effects.Degradation] = {
+            "speed": self._speed,
             "reverb": self._reverb,
             "noise": self._noise,
             "tilt": self._tilt,
@@ -118,6 +122,9 @@ class Augmentation(Settings):
         count = min(wanted, int(np.count_nonzero(weights)))
         drawn = rng.choice(len(names), count, replace=False, p=np.divide(weights, sum(weights)))
         return [names[index] for index in sorted(drawn)]
+
+    def _speed(self, samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return effects.change_speed(samples, rng.uniform(*self.speed))
 
     def _reverb(self, samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         rt60, direct_db = rng.uniform(*self.rt60_seconds), rng.uniform(*self.direct_db)

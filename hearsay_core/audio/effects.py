@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import soxr
 
 from hearsay_core.audio import RATE
 from hearsay_core.audio.prepare import rms, with_rms
@@ -98,3 +99,8 @@ def distort(samples: np.ndarray, second: float, third: float) -> np.ndarray:
 def amplitude(db: float) -> float:
     """Turn decibels into a ratio of amplitudes."""
     return 10 ** (db / 20)
+
+
+def change_speed(samples: np.ndarray, factor: float) -> np.ndarray:
+    """Play faster or slower, pitch included."""
+    return soxr.resample(samples, RATE * factor, RATE)
