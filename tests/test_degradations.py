@@ -77,7 +77,7 @@ def test_a_degradation_is_seeded_and_keeps_time_and_its_input(name):
     assert np.array_equal(given, SOUND)
     assert not np.array_equal(changed, SOUND)
     assert np.array_equal(changed, DEGRADATIONS[name](given, rng(1)))
-    if name != "speed":
+    if not name.endswith("speed"):
         assert (len(changed), lag(changed)) == (len(SOUND), int(name == "shift"))
 
 
