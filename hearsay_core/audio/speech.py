@@ -11,6 +11,7 @@ FRAME = 512
 """Samples that each speech probability covers."""
 _CONTEXT = 64
 _FRAMES_A_CALL = 512
+_SETTLING_FRAMES = 8
 
 
 class SpeechDetector:
@@ -19,6 +20,8 @@ class SpeechDetector:
     def __init__(self) -> None:
         self._pending = np.zeros(_CONTEXT, np.float32)
         self._h = self._c = np.zeros((1, 1, 128), np.float32)
+        # Started in mid-word, the network takes the voice for the background and can miss it all.
+        self.feed(np.zeros(_SETTLING_FRAMES * FRAME, np.float32))
 
     def feed(self, samples: np.ndarray) -> np.ndarray:
         """Return a probability for each frame that these samples complete."""
