@@ -1,0 +1,34 @@
+"""Hidden states frame by frame, for detectors that learn their own pooling."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import PositiveInt
+
+from hearsay_core.features.encoder import EncoderFeature
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+FRAMES_A_SECOND = 50
+"""In every encoder family."""
+
+
+class Frames(EncoderFeature):
+    """Shape (frames, taps, units), as float16. Each frame of each tap is layer-normalised."""
+
+    average: PositiveInt = 1
+    """Neighbouring frames that are then averaged into one."""
+
+    def summarise(self, activations: list["Tensor"]) -> np.ndarray:
+        import torch
+
+        return self.reduce(torch.stack(activations, 1)[None])[0].half().cpu().numpy()
+
+    def reduce(self, states: "Tensor") -> "Tensor":
+        """Normalise and average (clips, frames, taps, units). The last group may be smaller."""
+        from torch.nn import functional
+
+        states = functional.layer_norm(states, states.shape[-1:])
+        averaged = functional.avg_pool1d(states.flatten(2).mT, self.average, ceil_mode=True)
+        return averaged.mT.unflatten(2, states.shape[2:])
