@@ -7,7 +7,7 @@ import pandas as pd
 from hearsay_core import folds, store
 from hearsay_core.corpora import CorpusAbsentError, Listing
 from hearsay_core.errors import HearsayError, examples, unknown
-from hearsay_core.inventory import inventory
+from hearsay_core.inventory import COLUMNS, inventory
 from hearsay_core.study import ClipSet, Sample, Study
 
 NO_FOLD = -1
@@ -39,7 +39,10 @@ def load_data(study: Study) -> Data:
     """List, check and split a study's clips."""
     listed, notes = _list_sets(study)
     usable = listed["problem"] == ""
-    clips = _place(study, listed[usable])
+    try:
+        clips = _place(study, listed[usable])
+    except HearsayError as error:
+        raise HearsayError(f"{error}{_unusable(listed[~usable])}") from None
     related_to_holdout = (clips["role"] == "extra") & (clips["split"] == "holdout")
     unwanted = clips[related_to_holdout].assign(problem="its family or group is in the holdout")
     clips = clips[~related_to_holdout]
@@ -50,6 +53,12 @@ def load_data(study: Study) -> Data:
 def shuffled(clips: pd.DataFrame, *seed: object) -> pd.DataFrame:
     """Order clips by a seeded digest of their names: no label or other clip has a say."""
     return clips.loc[sorted(clips.index, key=lambda name: store.key(name, *seed))]
+
+
+def _unusable(clips: pd.DataFrame) -> str:
+    """Wrong paths or silent files are the usual reason why a pool cannot be split."""
+    named = examples(f"{clip.path} ({clip.problem})" for clip in clips.itertuples())
+    return f"\nClips that could not be used: {named}." if named else ""
 
 
 def _list_sets(study: Study) -> tuple[pd.DataFrame, list[str]]:
@@ -87,19 +96,7 @@ def _select(name: str, wanted: ClipSet, clips: pd.DataFrame) -> pd.DataFrame:
         raise HearsayError(
             f"The set {name} needs labels, and lacks them for {examples(unlabeled)}."
         )
-    own = [
-        "name",
-        "role",
-        "corpus",
-        "split",
-        "fold",
-        "unit",
-        "cluster",
-        "clip",
-        "problem",
-        "audio",
-        "seconds",
-    ]
+    own = ["name", "role", "corpus", "split", "fold", "unit", "cluster", "clip", *COLUMNS]
     clips = clips.rename(columns={column: f"listed_{column}" for column in own})
     clips = clips.rename(columns={"id": "name"}).assign(corpus=name, role=wanted.role)
     return clips.set_axis(pd.Index(name + "/" + clips["name"], name="clip"))
@@ -119,7 +116,8 @@ def _sample(clips: pd.DataFrame, caps: Sample, seed: int) -> pd.DataFrame:
 
 
 def _place(study: Study, clips: pd.DataFrame) -> pd.DataFrame:
-    pooled = clips["role"] == "pool"
+    if not (pooled := clips["role"] == "pool").any():
+        raise HearsayError("The pool has no usable clip.")
     # The pool's sets are split together; every other set stands alone.
     together = clips.groupby(clips["corpus"].mask(pooled, ""))
     clips = clips.assign(unit=pd.concat([folds.units(part) for _, part in together]))

@@ -26,7 +26,7 @@ Need = tuple[pd.DataFrame, Sequence[Feature]]
 
 def study_needs(data: Data) -> dict[str, Need]:
     """Say what each detector needs in order to be trained and validated."""
-    needs = {}
+    needs: dict[str, Need] = {}
     for name in data.study.detectors:
         detector = data.study.detector(name)
         rows = pd.concat([training_views(data, detector), validation_views(data, detector)])

@@ -62,7 +62,9 @@ def units(clips: pd.DataFrame) -> pd.Series:
     """
     named = clips["family"].where(clips["label"] == "fake", clips["group"])
     any_named = (named != "").groupby(clips["label"]).transform("any")
-    return named.replace("", "unknown").where(any_named, "clip " + clips["audio"])
+    # By name, so that a re-encoded clip stays where it is; copies follow the first of them.
+    first_copy = clips.index.to_series().groupby(clips["audio"]).transform("first")
+    return named.replace("", "unknown").where(any_named, "clip " + first_copy)
 
 
 def assignment(pool: pd.DataFrame, settings: Folds, path: Path) -> Assignment:
@@ -87,7 +89,7 @@ def _read(path: Path, settings: Folds) -> Assignment:
             raise HearsayError("it was dealt with another seed or share; delete it to deal again")
         if wrong := {part for kind in UNITS.values() for part in stored[kind].values()} - {*PARTS}:
             raise HearsayError(unknown("fold", wrong.pop(), PARTS))
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise HearsayError(f"Cannot use the fold file {path}: {error}") from None
     return {kind: stored[kind] for kind in UNITS.values()}
 

@@ -16,7 +16,7 @@ from hearsay_core.code_keys import code_key
 from hearsay_core.study import Study
 
 _SHARD = 1000
-_COLUMNS = ["problem", "audio", "file_codec", "file_rate", *CUES]
+COLUMNS = ["problem", "audio", "file_codec", "file_rate", *CUES]
 
 
 def inventory(study: Study, paths: pd.Series) -> pd.DataFrame:
@@ -24,7 +24,7 @@ def inventory(study: Study, paths: pd.Series) -> pd.DataFrame:
     files = pd.DataFrame({"path": paths, "stamp": [stamp(Path(path)) for path in paths]})
     settings = (study.preparation, code_key(__name__))
     describe = partial(_describe, study.preparation)
-    return by_row(study.runs / "inventory", files, settings, describe).reindex(columns=_COLUMNS)
+    return by_row(study.runs / "inventory", files, settings, describe).reindex(columns=COLUMNS)
 
 
 def stamp(path: Path) -> str:
@@ -63,7 +63,7 @@ def _describe(preparation: Preparation, file: Any) -> dict[str, Any]:
     try:
         samples = decode(Path(file.path))
         with open_audio(Path(file.path)) as container:
-            track = container.streams.audio[0]
+            track = container.streams.audio[0].cctx
             source = {"file_codec": track.codec.canonical_name, "file_rate": track.rate}
     except UnreadableError as error:
         return {"problem": str(error)}

@@ -18,7 +18,9 @@ def fit_logistic(
     from sklearn.preprocessing import StandardScaler
 
     scaler = StandardScaler().fit(inputs)
-    model = LogisticRegression(alpha=1 / c, max_iter=2000).fit(scaler.transform(inputs), is_fake, weight)
+    model = LogisticRegression(alpha=1 / c, max_iter=2000).fit(
+        scaler.transform(inputs), is_fake, weight
+    )
     slopes = model.coef_[0] / scaler.scale_
     return np.append(slopes, model.intercept_[0] - slopes @ scaler.mean_)
 

@@ -25,6 +25,7 @@ from hearsay_core.features.encoder import Encoder
 from hearsay_core.folds import Folds
 from hearsay_core.metrics import COSTS, Cost
 from hearsay_core.settings import Settings, kind_class, kinds, plug_in
+from hearsay_core.workspace import find_workspace
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][\w-]*$")]
 Notebook = Literal[
@@ -70,6 +71,15 @@ class ClipSet(Settings):
     """Most of its class's weight, and so of a batch's side, that this set may have in training."""
 
 
+class WildShare(Settings):
+    """What the test set's share of wild audio is estimated against."""
+
+    reference: Name
+    """A stress set whose real clips stand for wild audio."""
+    controls: tuple[Name, ...] = ()
+    """Extra or stress sets whose real clips are known not to be wild."""
+
+
 class Study(Settings):
     """Everything that decides a study's results."""
 
@@ -107,7 +117,10 @@ class Study(Settings):
     """Share of the test set said to be synthetic: the smoke alarm's mark and the submission's
     prior."""
     template: str | None = None
-    """A table whose file names give the submission's order."""
+    """A table whose file names give the submission's order. If the path holds a variable that is
+    not set, names are sorted."""
+    wild_share: WildShare | None = None
+    """If given, the test set's share of wild audio is estimated once the study is unsealed."""
 
     _file: Path = PrivateAttr()
     _workspace: Path = PrivateAttr()
@@ -140,6 +153,17 @@ class Study(Settings):
             earlier = list(self.sets)[:position]
             for name in set(clips.without) - set(earlier):
                 raise ValueError(unknown("earlier set", name, earlier))
+        return self
+
+    @model_validator(mode="after")
+    def _wild_share_names_sets(self) -> Self:
+        if wild := self.wild_share:
+            stress = self.sets_of("stress")
+            if wild.reference not in stress:
+                raise ValueError(unknown("stress set in wild_share", wild.reference, stress))
+            others = [name for name in (*self.sets_of("extra"), *stress) if name != wild.reference]
+            for name in set(wild.controls) - set(others):
+                raise ValueError(unknown("control set in wild_share", name, others))
         return self
 
     @property
@@ -188,13 +212,16 @@ class Study(Settings):
         return self.detectors[name].located(self._file.parent)
 
 
-def find_workspace(start: Path | None = None) -> Path:
-    """Find the nearest folder, from here upwards, with ``notebooks`` and ``params``."""
-    start = (start or Path.cwd()).resolve()
-    for folder in (start, *start.parents):
-        if (folder / "notebooks").is_dir() and (folder / "params").is_dir():
-            return folder
-    raise HearsayError(f"{start} is not in a workspace. Make one with 'hearsay new DIR'.")
+def default_study(workspace: Path | None = None) -> str:
+    """Name a workspace's only study, or else ``starter``."""
+    named = _study_files(workspace or find_workspace())
+    if len(named) != 1 and "starter" not in named:
+        raise HearsayError(f"Name a study. Those in params/ are: {', '.join(named) or 'none'}.")
+    return next(iter(named)) if len(named) == 1 else "starter"
+
+
+def _study_files(workspace: Path) -> dict[str, Path]:
+    return {path.parent.name: path for path in sorted(workspace.glob("params/*/study.yaml"))}
 
 
 def load_study(study: str | Path = "starter", workspace: Path | None = None) -> Study:
@@ -203,7 +230,7 @@ def load_study(study: str | Path = "starter", workspace: Path | None = None) -> 
     if Path(str(study)).suffix.lower() in (".yaml", ".yml"):
         file = Path(study) if Path(study).exists() else workspace / study
     else:
-        named = {path.parent.name: path for path in sorted(workspace.glob("params/*/study.yaml"))}
+        named = _study_files(workspace)
         if str(study) not in named:
             raise HearsayError(unknown("study", study, named))
         file = named[str(study)]

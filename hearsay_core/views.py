@@ -32,10 +32,15 @@ def views(data: Data, split: str, condition: str = CLEAN) -> pd.DataFrame:
         clips = shuffled(clips, study.seed, "perturbed").head(count)
     rows = clips[_CLIP_COLUMNS].assign(condition=condition).reset_index()
     twin = condition.startswith("twin")
-    settings = (study.preparation, study.seed, twin and study.augmentation, code_key(__name__))
+    settings = (study.preparation, study.seed, twin and twin_recipe(study), code_key(__name__))
     sources = rows[["path", "audio", "condition"]]
     described = by_row(study.runs / "views", sources, settings, partial(_describe, study))
     return rows.join(described) if len(rows) else rows.assign(view="")
+
+
+def twin_recipe(study: Study) -> str:
+    """Digest the settings and the code that make training twins."""
+    return store.key(study.augmentation, code_key(type(study.augmentation).__module__))
 
 
 def training_views(data: Data, detector: Detector) -> pd.DataFrame:

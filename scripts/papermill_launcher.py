@@ -12,22 +12,18 @@ from pathlib import Path
 from papermill import PapermillExecutionError
 from papermill.cli import papermill
 
-ROOT = Path(sys.prefix).parent
+from hearsay_core.errors import HearsayError
+from hearsay_core.workspace import find_workspace
 
 
 def main(arguments: list[str]) -> None:
     given = papermill.make_context("papermill", list(arguments), resilient_parsing=True).params
-    source, output = given["notebook_path"], None
-    if (
-        source
-        and source != "-"
-        and not Path(source).exists()
-        and (ROOT / "notebooks" / source).exists()
-    ):
-        arguments[arguments.index(source)] = str(ROOT / "notebooks" / source)
-    if source and source != "-" and not given["output_path"] and not given["help_notebook"]:
+    root, source, output = _root(), given["notebook_path"] or "-", None
+    if not Path(source).exists() and (root / "notebooks" / source).exists():
+        arguments[arguments.index(source)] = str(root / "notebooks" / source)
+    if source != "-" and not given["output_path"] and not given["help_notebook"]:
         words = [Path(source).stem, *(word for pair in given["parameters"] or () for word in pair)]
-        output = ROOT / "runs" / "by-hand" / (re.sub(r"[^\w-]+", "_", "-".join(words)) + ".ipynb")
+        output = root / "runs" / "by-hand" / (re.sub(r"[^\w-]+", "_", "-".join(words)) + ".ipynb")
         output.parent.mkdir(parents=True, exist_ok=True)
         arguments.append(str(output))
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
@@ -41,6 +37,13 @@ def main(arguments: list[str]) -> None:
         if output and not stop.code:
             print(f"The executed notebook is {output}", file=sys.stderr)
         raise
+
+
+def _root() -> Path:
+    try:
+        return find_workspace()
+    except HearsayError:
+        return Path.cwd()  # Other notebooks need no workspace.
 
 
 if __name__ == "__main__":

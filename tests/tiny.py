@@ -7,6 +7,7 @@ Overrides are merged into `STUDY` key by key, and ``None`` removes a key.
 """
 
 import shutil
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ import soundfile
 import yaml
 
 from hearsay_core.audio import RATE
+from hearsay_core.protocol import declarations
+from hearsay_core.store import write_text
 from hearsay_core.study import load_study
 
 REPOSITORY = Path(__file__).parents[1]
@@ -110,25 +113,40 @@ def workspace(root, overrides=None, family="whisper"):
     shutil.copytree(REPOSITORY / "notebooks", root / "notebooks", dirs_exist_ok=True)
     folder = root / "params" / "tiny"
     write_corpus(folder)
-    settings = _merged(STUDY, overrides or {})
-    if "encoder" in settings:
+    study = write_study(root, overrides or {})
+    if study.encoder:
         checkpoint(folder / "encoder", family)
-    return _write_study(root, settings)
+    return study
+
+
+def write_study(root, *overrides, base=STUDY):
+    """Write only the study's file, and load it."""
+    settings = yaml.safe_dump(reduce(_merged, overrides, base), sort_keys=False)
+    write_text(root / "params/tiny/study.yaml", settings)
+    return load_study("tiny", root)
 
 
 def change(study, overrides):
     """Edit a tiny study's file, and return the study as it then is."""
-    return _write_study(study.workspace, _merged(yaml.safe_load(study.file.read_text()), overrides))
+    return write_study(study.workspace, overrides, base=yaml.safe_load(study.file.read_text()))
+
+
+def edit_manifest(study, edit):
+    """Replace the manifest by what ``edit`` makes of its table."""
+    path = study.folder / "manifest.csv"
+    edit(pd.read_csv(path, keep_default_na=False)).to_csv(path, index=False)
+
+
+def declare(study, name, **content):
+    """Write a sweep, or what ``kind`` says, and record it."""
+    content = {"kind": "sweep", "cost": "as_scored"} | content
+    write_text(study.folder / f"declarations/{name}.yaml", yaml.safe_dump(content, sort_keys=False))
+    return declarations.declare(study, name)
 
 
 def copy(study, root):
-    """Copy a tiny study's workspace, with the features and models that it has cached."""
+    """Copy a tiny study's workspace, with its caches."""
     shutil.copytree(study.workspace, root, dirs_exist_ok=True)
-    return load_study("tiny", root)
-
-
-def _write_study(root, settings):
-    (root / "params/tiny/study.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
     return load_study("tiny", root)
 
 

@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import groupby
@@ -13,6 +13,7 @@ import huggingface_hub
 import numpy as np
 import torch
 import transformers
+from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from hearsay_core.audio import RATE
@@ -106,7 +107,8 @@ def activations(
     # Callers run a thread a core, which is faster than splitting each product between cores.
     torch.set_num_threads(1)
     with _loading:
-        network = _frozen(encoder, frozenset(taps), device, reduced)
+        saved = tuple(file.stat().st_ctime_ns for file in encoder.files())
+        network = _frozen(encoder, saved, frozenset(taps), device, reduced)
     lengths = [max(2, len(wave) // _STEP) * _STEP for wave in waves]
     by_length = sorted(range(len(waves)), key=lengths.__getitem__)
     for length, bucket in groupby(by_length, lengths.__getitem__):
@@ -134,7 +136,10 @@ def _reduces_precision(encoder: Encoder, device: torch.device) -> bool:
 
 
 @lru_cache(maxsize=6)
-def _frozen(encoder: Encoder, taps: frozenset[Tap], device: torch.device, reduced: bool) -> Network:
+def _frozen(
+    encoder: Encoder, saved: Hashable, taps: frozenset[Tap], device: torch.device, reduced: bool
+) -> Network:
+    """``saved`` keeps a running kernel from reusing a checkpoint that was since overwritten."""
     network = Network(encoder, taps).requires_grad_(False).to(device)
     for module in network.modules():
         if reduced and isinstance(module, nn.Linear):
@@ -161,7 +166,7 @@ def _load(encoder: Encoder, depth: int) -> nn.Module:
             dtype=torch.float32,
             output_loading_info=True,
         )
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         raise HearsayError(f"Cannot load the encoder {encoder.name}: {error}") from None
     if missing := [name for name in report["missing_keys"] if not name.startswith("decoder.")]:
         raise HearsayError(f"The encoder {encoder.name} lacks the weights {sorted(missing)[0]}.")

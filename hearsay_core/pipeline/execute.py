@@ -51,6 +51,7 @@ def execute_all(stages: Sequence[Sequence[Job]]) -> int:
 def execute(job: Job, counter: str = "") -> None:
     """Run one notebook, unless another process has meanwhile."""
     import papermill
+    from nbclient.exceptions import DeadKernelError
 
     with store.lock(job.folder):
         if seconds_taken(job) is not None:
@@ -77,10 +78,17 @@ def execute(job: Job, counter: str = "") -> None:
                 f"{job.label} failed with {error.ename}: {error.evalue}\n"
                 f"The executed notebook is {job.folder / EXECUTED}"
             ) from None
+        except DeadKernelError:
+            raise HearsayError(
+                f"{job.label} failed: its kernel died, as it does when memory runs out."
+            ) from None
         done = {"seconds": time.monotonic() - start, "files": _contents(job)}
         store.write_text(job.folder / _DONE, json.dumps(done))
 
 
 def _contents(job: Job) -> dict[str, str]:
     files = [path for path in job.folder.rglob("*") if path.is_file() and path.name != _DONE]
-    return {path.relative_to(job.folder).as_posix(): store.file_sha256(path) for path in files}
+    named = {path.relative_to(job.folder).as_posix(): path for path in files}
+    if job.ledger:
+        named |= {f"ledger/{path.name}": path for path in job.ledger.glob("[!.]*")}
+    return {name: store.file_sha256(path) for name, path in named.items()}

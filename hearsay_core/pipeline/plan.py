@@ -10,10 +10,14 @@ from hearsay_core import record, store
 from hearsay_core.clips import TRAINING, Data
 from hearsay_core.code_keys import source_key
 from hearsay_core.errors import HearsayError
+from hearsay_core.feature_cache import files_key
 from hearsay_core.folds import FOLDS
 from hearsay_core.protocol.declarations import declared, files
+from hearsay_core.protocol.ledger import ledger_folder
+from hearsay_core.protocol.unlabeled import template_file
 from hearsay_core.study import Study
 from hearsay_core.training import FULL, detector_key
+from hearsay_core.views import twin_recipe
 
 TRAIN = "03_train"
 
@@ -27,6 +31,8 @@ class Job:
     parameters: dict[str, Any]
     key: str
     folder: Path
+    ledger: Path | None = None
+    """A folder that the notebook both adds to and reports on, and so cannot be keyed by."""
 
 
 def plan(data: Data) -> list[list[Job]]:
@@ -34,7 +40,10 @@ def plan(data: Data) -> list[list[Job]]:
     study = data.study
 
     def clips(*splits: str) -> str:
-        return store.table_key(data.split(*splits).drop(columns="path").reset_index())
+        rows = data.split(*splits).drop(columns="path")
+        # Other splits' clips bring their own columns, and their gaps turn counts into floats.
+        filled = rows.loc[:, (rows.notna() & (rows != "")).any()]
+        return store.table_key(filled.convert_dtypes().sort_index(axis=1).reset_index())
 
     def settings(*names: str) -> Any:
         return study.model_dump(include=set(names))
@@ -44,19 +53,22 @@ def plan(data: Data) -> list[list[Job]]:
         label = " ".join([notebook, *map(str, parameters.values())])
         parameters["study"] = _reference(study)
         key = store.key(_notebook_key(path), parameters, inputs)
-        return Job(label, path, parameters, key, study.runs / "notebooks" / key)
+        ledger = ledger_folder(study) if notebook == "06_holdout" else None
+        return Job(label, path, parameters, key, study.runs / "notebooks" / key, ledger)
 
     shared = (clips(*TRAINING), settings("seed", "preparation"))
     caps = {name: one.batch_share for name, one in study.sets.items() if one.batch_share}
     trained = {
         name: (
             *(shared, caps, detector_key(study, name), detector.nested),
-            detector.twins and study.augmentation,
+            detector.twins and twin_recipe(study),
             detector.perturbed and study.perturbations,
         )
         for name, detector in study.detectors.items()
     }
-    validated = (list(trained.items()), study.detectors, settings("cost", "extra_costs"))
+    costs = settings("cost", "extra_costs")
+    validated = (list(trained.items()), study.detectors, costs)
+    held_out = store.table_key(data.split("holdout")[["label", "generator", "family", "group"]])
     choices = [entry["digest"] for entry in declared(study, "sweep", "addendum")]
     selected = (validated, choices, record.entries(study, "ratify"))
     opened = not record.is_sealed(study)
@@ -65,11 +77,11 @@ def plan(data: Data) -> list[list[Job]]:
     inputs = {
         "01_data": (shared, everything, left_out, data.notes),
         "02_features": list(trained.items()),
-        "04_validate": (validated, everything),
+        "04_validate": (validated, clips("holdout")),
         "05_sweep": (selected, record.entries(study), list(files(study))),
         "06_holdout": (selected, opened and clips("holdout")),
         "07_stress": (selected, opened and clips("stress")),
-        "09_submit": (selected, everything, record.entries(study), _submission(study)),
+        "09_submit": (selected, everything, left_out, record.entries(study), _submission(study)),
     }
     others = (selected, opened, everything, study)
     jobs = {
@@ -78,7 +90,7 @@ def plan(data: Data) -> list[list[Job]]:
         if name != TRAIN
     }
     fits = [
-        job(TRAIN, trained[name], detector=name, fold=fold)
+        job(TRAIN, (trained[name], costs, held_out), detector=name, fold=fold)
         for fold in (*FOLDS, FULL)
         for name in study.detectors
         if TRAIN in study.notebooks
@@ -90,11 +102,9 @@ def plan(data: Data) -> list[list[Job]]:
 
 
 def _submission(study: Study) -> Any:
-    from hearsay_core.corpora import locate
-    from hearsay_core.feature_cache import files_key
-
-    template = [locate(study.file.parent, study.template)] if study.template else []
-    return study.expected_fake_share, files_key(study, template)
+    template = template_file(study)
+    order = files_key(study, [template] if template else [])
+    return study.expected_fake_share, study.wild_share, study.template, order
 
 
 def _reference(study: Study) -> str:

@@ -1,5 +1,6 @@
 """Declarations: YAML files that are recorded before their results exist, and then never change."""
 
+import json
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -61,7 +62,9 @@ class Sweep(Settings):
             raise HearsayError(unknown("condition", condition, ["clean", *study.perturbations]))
         for candidate, rule in self.candidates.items():
             for name in rule.detectors:
-                detector = study.detector(name)
+                # Not located: a sweep can be declared before any weights are on the machine.
+                if (detector := study.detectors.get(name)) is None:
+                    raise HearsayError(unknown("detector", name, study.detectors))
                 if detector.fusion == "never":
                     raise HearsayError(f"{candidate}: {name} is not eligible for fusion.")
                 if detector.fusion == "suppress" and name in rule.members:
@@ -179,4 +182,4 @@ def _content(path: Path) -> dict[str, Any]:
 
 def _digest(content: dict[str, Any]) -> str:
     """Digest with the keys in their order, which breaks ties and leads a cascade."""
-    return store.key(yaml.safe_dump(content, sort_keys=False))
+    return store.key(json.dumps(content, default=str))

@@ -18,15 +18,20 @@ from hearsay_core.views import views
 _FORMAT = 1
 
 
+def ledger_folder(study: Study) -> Path:
+    """Locate a study's ledger."""
+    return study.folder / "ledger"
+
+
 def read_holdout(data: Data, models: Mapping[str, Model]) -> pd.DataFrame:
     """Return holdout scores. A model is run once; its entry is written before anyone sees them."""
     study, rows = data.study, views(data, "holdout")
     holdout = store.key(sorted(zip(rows["clip"], rows["audio"], strict=True)))
     paths = {
-        name: study.folder / "ledger" / f"{model.fingerprint}-{holdout[:8]}.json"
+        name: ledger_folder(study) / f"{model.fingerprint}-{holdout[:8]}.json"
         for name, model in models.items()
     }
-    with store.lock(study.runs / "locks" / store.key(study.folder / "ledger")):
+    with store.lock(study.runs / "locks" / store.key(ledger_folder(study))):
         fill(
             study, [(rows, models[name].features()) for name in models if not paths[name].exists()]
         )
@@ -41,7 +46,7 @@ def read_holdout(data: Data, models: Mapping[str, Model]) -> pd.DataFrame:
 
 def reads(study: Study) -> list[dict[str, Any]]:
     """Return every read there has been, oldest first."""
-    entries = map(_read, study.folder.glob("ledger/[!.]*.json"))
+    entries = map(_read, ledger_folder(study).glob("[!.]*.json"))
     return sorted(entries, key=lambda entry: (entry["time"], entry["model"]))
 
 

@@ -18,6 +18,8 @@ from hearsay_core.training import SCORE_COLUMNS, Fold, Trained, train
 
 UNSUPPRESSED = "fused_without_unknown_models"
 """The rule in effect, less the steps of detectors that may only suppress."""
+_SLACK = 1e-12
+"""Costs are ratios of counts and often land on a margin, where rounding must not decide."""
 
 
 @dataclass(frozen=True)
@@ -131,16 +133,16 @@ def decide(sweep: Sweep, costs: pd.DataFrame) -> tuple[str | None, dict[str, str
 
     def objections(name: str) -> Iterator[str]:
         for condition, margin in sweep.admit_within.items():
-            if (behind := costs.loc[name, condition] - mark[condition]) > margin:
+            if (behind := costs.loc[name, condition] - mark[condition]) > margin + _SLACK:
                 yield f"{behind:.3f} behind on {condition}, where {margin} is allowed"
         if sweep.replace_by is not None:
             gain = selection[IN_EFFECT] - selection[name]
-            if gain < sweep.replace_by:
+            if gain < sweep.replace_by - _SLACK:
                 yield f"gains {gain:.3f}, where {sweep.replace_by} is needed"
 
     refused = {name: "; ".join(objections(name)) for name in sweep.candidates}
     admitted = selection[[name for name, why in refused.items() if not why]]
-    tied = list(admitted.index[admitted <= admitted.min() + sweep.tie])
+    tied = list(admitted.index[admitted <= admitted.min() + sweep.tie + _SLACK])
 
     def verdict(name: str) -> str:
         if refused[name]:

@@ -97,7 +97,9 @@ def features(study: Study, needs: Mapping[str, Need]) -> pd.DataFrame:
 
     def of(name: str, rows: pd.DataFrame, wanted: Any) -> dict[str, Any]:
         first = cached_examples(study, rows.head(1), wanted)
-        encoders = [feature.encoder.name for feature in wanted if hasattr(feature, "encoder")]
+        # As the study names them: a located encoder holds this machine's path.
+        named = study.detectors[name].features()
+        encoders = [feature.encoder.name for feature in named if hasattr(feature, "encoder")]
         return {
             "kind": study.detectors[name].kind,
             "encoders": ", ".join(dict.fromkeys(encoders)) or None,

@@ -1,12 +1,12 @@
 """Mermaid diagrams, drawn from a study's own folds, settings and record."""
 
-import re
 from collections.abc import Iterable
 
 from hearsay_core.clips import Data
 from hearsay_core.errors import examples
 from hearsay_core.folds import FOLDS
 from hearsay_core.protocol.fusion import Rule
+from hearsay_core.report.results import mermaid_text
 from hearsay_core.study import Study
 
 
@@ -80,6 +80,4 @@ def timeline(events: Iterable[tuple[str, str]]) -> str:
 
 
 def _node(key: str, *lines: str) -> str:
-    """Write a box. Anything that Mermaid or HTML could read as markup becomes an entity."""
-    escaped = (re.sub(r"[^\w ,.:=+-]", lambda found: f"#{ord(found[0])};", line) for line in lines)
-    return f'{key}["{"<br>".join(escaped)}"]'
+    return f'{key}["{"<br>".join(map(mermaid_text, lines))}"]'

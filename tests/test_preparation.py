@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+import tiny
+
+from hearsay_core.audio import RATE
+from hearsay_core.audio.decode import UnreadableError, decode
+from hearsay_core.audio.prepare import Preparation, band_match, prepare, rms, why_no_speech
+from hearsay_core.audio.speech import SpeechDetector
+
+DEFAULT = Preparation()
+
+
+def tone(hertz, rate=RATE, seconds=1):
+    return (0.3 * np.sin(2 * np.pi * hertz * np.arange(seconds * rate) / rate)).astype(np.float32)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 6])
+@pytest.mark.parametrize("rate", [8000, 16000, 44100, 48000])
+def test_any_rate_and_channel_count_keeps_pitch_level_and_duration(tmp_path, rate, channels):
+    samples = np.tile(tone(440, rate, seconds=2)[:, None], channels)
+    decoded = decode(tiny.write_clip(tmp_path / "tone.wav", samples, rate))
+    assert decoded.dtype == np.float32
+    np.testing.assert_allclose(decoded[200:-200], tone(440, seconds=2)[200:-200], atol=1e-3)
+
+
+def test_a_voice_in_one_channel_is_kept(tmp_path):
+    samples = np.column_stack([np.zeros(RATE), tone(440)])
+    decoded = decode(tiny.write_clip(tmp_path / "right.wav", samples))
+    np.testing.assert_allclose(decoded, tone(440) / 2, atol=1e-4)
+
+
+def test_a_file_without_samples_is_refused(tmp_path):
+    with pytest.raises(UnreadableError, match="no samples"):
+        decode(tiny.write_clip(tmp_path / "empty.wav", np.zeros(0)))
+
+
+@pytest.mark.parametrize("seconds", [0.7, 3])
+@pytest.mark.parametrize(("gain", "before", "after"), [(0.02, 0, 0), (1, RATE, 0), (5, 123, 4567)])
+def test_level_and_edge_silence_change_nothing(seconds, gain, before, after):
+    samples = tiny.voice(0, seconds=seconds)
+    changed = prepare(np.pad(samples * gain, (before, after)), DEFAULT)
+    np.testing.assert_allclose(changed, prepare(samples, DEFAULT), atol=1e-5)
+    assert rms(changed) == pytest.approx(0.1)
+
+
+def test_the_band_match_has_71_taps_no_delay_and_its_stated_attenuation():
+    impulse = np.zeros(201, np.float32)
+    impulse[100] = 1
+    assert list(np.flatnonzero(band_match(impulse, DEFAULT))[[0, -1]]) == [65, 135]
+
+    def gain_db(hertz):
+        return 20 * np.log10(rms(band_match(tone(hertz), DEFAULT)[100:-100]) / rms(tone(hertz)))
+
+    assert abs(gain_db(6900)) < 0.1 and gain_db(7600) < -44
+
+
+def test_a_long_clip_is_cropped_by_its_seed_and_a_short_one_is_not_padded():
+    samples = tiny.voice(0, seconds=12)
+    first, again, other = (prepare(samples, DEFAULT, np.random.default_rng(n)) for n in (0, 0, 1))
+    assert len(first) == len(other) == 8 * RATE
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    assert len(prepare(samples[: 4 * RATE], DEFAULT)) == pytest.approx(4 * RATE, abs=20)
+
+
+@pytest.mark.parametrize(
+    ("samples", "reason"),
+    [
+        (np.zeros(2 * RATE, np.float32), "silent"),
+        (tiny.voice(0, seconds=0.05), "only 0.05 s long"),
+        (tone(440, seconds=2), "only 0.00 s of speech"),
+    ],
+)
+def test_what_holds_no_speech_is_named(samples, reason):
+    assert why_no_speech(samples, DEFAULT) == reason
+
+
+def test_real_speech_is_found_at_any_level_and_in_any_blocks():
+    samples = decode(tiny.REPOSITORY / "params/starter/audio/pool-000.ogg")
+    assert why_no_speech(samples, DEFAULT) == why_no_speech(samples / 50, DEFAULT) == ""
+    detector = SpeechDetector()
+    in_blocks = np.concatenate([detector.feed(block) for block in np.array_split(samples, 7)])
+    np.testing.assert_allclose(in_blocks, SpeechDetector().feed(samples), atol=1e-5)

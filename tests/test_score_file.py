@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import pytest
+import tiny
+
+from hearsay_core import metrics, training
+from hearsay_core.errors import HearsayError
+
+
+@pytest.fixture
+def outside(trained_data, tmp_path):
+    """Name a score file as a detector, and return its out-of-fold EER."""
+    clips = trained_data.clips
+
+    def eer(scores, **settings):
+        block = {"kind": "score_file", "path": "their scores.csv", **settings}
+        study = tiny.write_study(tmp_path, {"detectors": {"outside": block}})
+        table = clips.assign(score=scores).dropna(subset="score")[["name", "score"]]
+        table[::-1].to_csv(study.folder / "their scores.csv", index=False)
+        found = training.fold_scores(replace(trained_data, study=study), "outside")
+        return metrics.eer(found["score"], clips.loc[found["clip"], "is_fake"])
+
+    return eer
+
+
+@pytest.fixture
+def perfect(trained_data):
+    return trained_data.clips["is_fake"] * 20.0 - 10
+
+
+def test_rows_join_by_name_and_the_direction_is_never_flipped_unasked(outside, perfect):
+    assert [outside(perfect), outside(-perfect), outside(-perfect, higher_means="real")] == [
+        0,
+        1,
+        0,
+    ]
+
+
+def test_a_missing_or_infinite_score_is_refused_by_name(outside, perfect, trained_data):
+    clip = trained_data.split("inner").iloc[0]
+    with pytest.raises(HearsayError, match=f"has no score for {clip['name']}"):
+        outside(perfect.drop(clip.name))
+    with pytest.raises(HearsayError, match=clip["name"]):
+        outside(perfect.mask(perfect.index == clip.name, float("inf")))
+
+
+def test_a_wrong_path_is_named(outside, perfect):
+    with pytest.raises(HearsayError, match=r"gone.csv does not exist. Correct its path"):
+        outside(perfect, path="gone.csv")
+
+
+def test_it_cannot_be_fused(outside, perfect):
+    with pytest.raises(HearsayError, match="fusion: Unknown value 'member'"):
+        outside(perfect, fusion="member")
