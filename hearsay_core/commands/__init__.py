@@ -3,12 +3,11 @@
 import argparse
 
 
-def add_study(parser: argparse.ArgumentParser, default: str | None = None) -> None:
-    """Add the positional argument that names a study."""
+def add_study(parser: argparse.ArgumentParser, left_out: str = "") -> None:
+    """Add the positional argument that names a study. ``left_out`` makes it optional."""
     parser.add_argument(
         "study",
-        nargs="?" if default else None,
-        default=default,
+        nargs="?" if left_out else None,
         metavar="STUDY",
-        help="a name in params/, or a YAML file" + (f" (default: {default})" if default else ""),
+        help="a name in params/, or a YAML file" + (f" (default: {left_out})" if left_out else ""),
     )

@@ -6,7 +6,7 @@ from hearsay_core.commands import add_study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser, default="starter")
+    add_study(parser, left_out="the workspace's only study, or else starter")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -14,9 +14,9 @@ def run(arguments: argparse.Namespace) -> int:
     from hearsay_core.pipeline.execute import execute_all
     from hearsay_core.pipeline.plan import plan
     from hearsay_core.pipeline.publish import publish
-    from hearsay_core.study import load_study
+    from hearsay_core.study import default_study, load_study
 
-    study = load_study(arguments.study)
+    study = load_study(arguments.study or default_study())
     stages = plan(load_data(study))
     jobs = [job for stage in stages for job in stage]
     ran = execute_all(stages)

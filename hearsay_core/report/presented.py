@@ -1,0 +1,113 @@
+"""Tables in the manner of arXiv 2509.26471: missed detections at 1% false alarms, then EER."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hearsay_core.clips import Data
+from hearsay_core.metrics import Estimate, eer, mdr_at_far
+from hearsay_core.metrics.grid import on_grid
+from hearsay_core.protocol import calls
+from hearsay_core.report import performance
+from hearsay_core.study import Study
+from hearsay_core.views import CLEAN
+
+MDR = "mdr_at_far_1pct"
+RATES = [MDR, "eer"]
+CHANNELS = ("injection", "playback")
+
+
+def with_both_classes(rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Keep the groups of trials in which a false-alarm rate and a miss rate are both defined."""
+    return rows[rows.groupby(list(by))["is_fake"].transform("nunique") == 2]
+
+
+def rates(study: Study, rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Return the counts and the two rates of each group of trials."""
+    return performance.measure(study, rows, by)[["real", "fake", *RATES]]
+
+
+def grid(rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Set the two rates, read off a grid of thresholds, beside the exact ones."""
+
+    def of(part: pd.DataFrame) -> pd.Series:
+        trials = part["score"], part["is_fake"]
+        coarse, row = on_grid(*trials), {}
+        for name, exact, found in (
+            (MDR, mdr_at_far(*trials), coarse["mdr"]),
+            ("eer", eer(*trials), coarse["eer"]),
+        ):
+            row |= {f"{name}_exact": exact, f"{name}_grid": found, f"{name}_gap": found - exact}
+        return pd.Series(row | {"false_alarms": coarse["far"]})
+
+    return rows.groupby(list(by), sort=False)[["score", "is_fake"]].apply(of)
+
+
+def over_checkpoints(table: pd.DataFrame) -> pd.DataFrame:
+    """Average a table over its ``seconds`` level.
+
+    An interval's ends are averaged too, which treats a call's decisions as fully dependent.
+    """
+
+    def mean(cells: pd.Series) -> object:
+        if not isinstance(cells.iloc[0], Estimate):
+            return cells.iloc[0] if cells.name in ("real", "fake") else cells.mean()
+        ends = np.mean([(one.value, one.low, one.high) for one in cells], axis=0)
+        notes = dict.fromkeys(note for one in cells for note in one.note.split("; ") if note)
+        return Estimate(ends[0].item(), ends[1].item(), ends[2].item(), "; ".join(notes))
+
+    others = [name for name in table.index.names if name != "seconds"]
+    groups = table.groupby(others, sort=False)
+    found = {key: {name: mean(part[name]) for name in table} for key, part in groups}
+    return pd.DataFrame(list(found.values()), pd.MultiIndex.from_tuples(found, names=others))
+
+
+def call_trials(data: Data, decisions: pd.DataFrame) -> pd.DataFrame:
+    """Join calls' decisions to their clips. Injection and playback are each judged alone."""
+    rows = performance.trials(data, decisions.reset_index(drop=True))
+    return rows.assign(presentation=rows["presentation"].str.lower())
+
+
+def short_calls(rows: pd.DataFrame) -> pd.DataFrame:
+    """Count, by class, the calls that end before each checkpoint."""
+    once = rows.drop_duplicates(["clip", "seconds"])
+    by = ["corpus", "presentation", "label"]
+    short = once.groupby([*by, "seconds"])["short"].sum().unstack()
+    counts = once.groupby(by)["clip"].nunique().rename("calls")
+    return pd.concat([counts, short.rename(columns="under {} s".format)], axis=1)
+
+
+def channel_trials(data: Data, scores: pd.DataFrame) -> pd.DataFrame:
+    """Select inner trials: clean, and under those simulated channels that the study has."""
+    rows = performance.trials(data, scores, condition=None)
+    return pd.concat(rows[rows["condition"] == name] for name in (CLEAN, *CHANNELS))
+
+
+def on_the_same_clips(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keep the clips that went through every condition, where a study samples them."""
+    conditions = rows.groupby("clip")["condition"].transform("nunique")
+    return with_both_classes(rows[conditions == conditions.max()], ["condition"])
+
+
+def changes(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return what each channel adds to each model's two rates, paired by clip."""
+    found = {
+        name: performance.gaps(study, part, pairs, "condition")[RATES].droplevel("against")
+        for name, part in rows.groupby("detector", sort=False)
+        if (pairs := [(other, CLEAN) for other in part["condition"].unique() if other != CLEAN])
+    }
+    return pd.concat(found, names=["detector"]).add_suffix("_change")
+
+
+def by_length(data: Data, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the two rates of joined calls at each checkpoint, or an empty table."""
+    seconds, by = calls.net_seconds(data), ["condition", "detector", "seconds"]
+    joined = pd.concat(
+        calls.joined_calls(part, seconds, data.study.seed)
+        for _, part in rows.groupby("condition", sort=False)
+    )
+    if joined.empty:
+        return joined
+    joined = joined.reset_index(drop=True)
+    return rates(data.study, joined, by).assign(seconds_heard=joined.groupby(by)["heard"].mean())
