@@ -15,10 +15,10 @@ from hearsay_core.feature_cache import cached_examples, files_key, fill
 from hearsay_core.features import Feature
 from hearsay_core.features.examples import Examples, from_waves
 from hearsay_core.protocol.fusion import Rule
-from hearsay_core.protocol.sweep import Selection
+from hearsay_core.protocol.sweep import Fuser, Selection
 from hearsay_core.store import Arrays
 from hearsay_core.study import FUSED, Study
-from hearsay_core.training import FULL, SCORE_COLUMNS, raw_scores
+from hearsay_core.training import FULL, SCORE_COLUMNS, Fold, raw_scores
 from hearsay_core.views import CLEAN, views
 
 
@@ -67,20 +67,20 @@ class Model:
 def freeze(selection: Selection) -> dict[str, Model]:
     """Fit the rules in effect, and every detector alone, on all inner folds."""
     fuser = selection.fuser
+    rules = {name: fit_model(fuser, rule.detectors, rule) for name, rule in selection.rules.items()}
+    return rules | {name: fit_model(fuser, [name], None) for name in fuser.data.study.detectors}
+
+
+def fit_model(fuser: Fuser, names: list[str], rule: Rule | None, fold: Fold = FULL) -> Model:
+    """Fit detectors and their rule on all inner folds, or without one, which is only for trials."""
     data = fuser.data
-
-    def model(names: list[str], rule: Rule | None) -> Model:
-        trained = {name: fuser.trained(name, FULL) for name in names}
-        members = {
-            name: Member(data.study.detector(name), one.weights, one.calibration)
-            for name, one in trained.items()
-        }
-        return Model(
-            fingerprint(data, names, rule), members, rule, fuser.fit(rule, FULL) if rule else {}
-        )
-
-    rules = {name: model(rule.detectors, rule) for name, rule in selection.rules.items()}
-    return rules | {name: model([name], None) for name in data.study.detectors}
+    trained = {name: fuser.trained(name, fold) for name in names}
+    members = {
+        name: Member(data.study.detector(name), one.weights, one.calibration)
+        for name, one in trained.items()
+    }
+    digest = fingerprint(data, names, rule) if fold == FULL else ""
+    return Model(digest, members, rule, fuser.fit(rule, fold) if rule else {})
 
 
 def fingerprint(data: Data, names: list[str], rule: Rule | None) -> str:
