@@ -1,0 +1,82 @@
+"""Run the checks over one pass of the decoder."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from hearsay_core.audio import RATE
+from hearsay_core.audio.decode import UnreadableError, stream
+from hearsay_core.errors import HearsayError, unknown
+from hearsay_core.evidence import compression, container, drift, hum, splices
+from hearsay_core.evidence.finding import Finding, unjudged
+
+
+class Listener(Protocol):
+    """A check on the sound itself, whose memory does not grow with what it is fed."""
+
+    def feed(self, samples: np.ndarray) -> None: ...
+
+    def finding(self) -> Finding: ...
+
+
+LISTENERS: dict[str, Callable[[], Listener]] = {
+    compression.NAME: compression.Compression,
+    hum.NAME: hum.Hum,
+    splices.NAME: splices.Splices,
+    drift.NAME: drift.Drift,
+}
+CHECKS = (container.NAME, *LISTENERS)
+_BLOCK = 10 * RATE
+
+
+def examine(path: Path, checks: Sequence[str] = CHECKS) -> list[Finding]:
+    """Return one finding for each check, in order.
+
+    A check that fails, or a file that cannot be read, gives findings that say so.
+    """
+    for name in checks:
+        if name not in CHECKS:
+            raise HearsayError(unknown("check", name, CHECKS))
+    found = _listen(path, {name: LISTENERS[name]() for name in checks if name in LISTENERS})
+    if container.NAME in checks:
+        found[container.NAME] = _attempt(container.NAME, lambda: container.inspect(path))
+    return [found[name] for name in checks]
+
+
+def _listen(path: Path, listeners: dict[str, Listener]) -> dict[str, Finding]:
+    failed: dict[str, Finding] = {}
+    try:
+        for block in _mono_blocks(path) if listeners else ():
+            for name in listeners.keys() - failed.keys():
+                try:
+                    listeners[name].feed(block)
+                except Exception as error:
+                    failed[name] = _failure(name, error)
+    except Exception as error:
+        return {name: _failure(name, error) for name in listeners}
+    return {name: failed.get(name) or _attempt(name, listeners[name].finding) for name in listeners}
+
+
+def _mono_blocks(path: Path) -> Iterator[np.ndarray]:
+    """Cut at fixed times, so that levels within a block do not depend on the file's format."""
+    pending = np.zeros(0, np.float32)
+    for block in stream(path):
+        pending = np.concatenate([pending, block.mean(axis=1)])
+        while len(pending) >= 2 * _BLOCK:
+            yield pending[:_BLOCK]
+            pending = pending[_BLOCK:]
+    yield pending
+
+
+def _attempt(name: str, check: Callable[[], Finding]) -> Finding:
+    try:
+        return check()
+    except Exception as error:
+        return _failure(name, error)
+
+
+def _failure(name: str, error: Exception) -> Finding:
+    reason = str(error) if isinstance(error, UnreadableError) else f"the check failed ({error!r})"
+    return unjudged(name, reason)

@@ -1,0 +1,125 @@
+import json
+import pickle
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+import soundfile
+from scipy.signal import lfilter
+
+from hearsay_core.audio import RATE
+from hearsay_core.audio.codecs import round_trip
+from hearsay_core.audio.effects import add_noise, band_limit
+from hearsay_core.errors import HearsayError
+from hearsay_core.evidence import examine, hum, rates
+from hearsay_core.evidence.examination import CHECKS, LISTENERS
+
+
+def voice(seconds, pitch=120, formant=600, seed=0):
+    """Pulses with vibrato through one resonance, over a little noise."""
+    time = np.arange(seconds * RATE) / RATE
+    turns = np.cumsum(pitch * (1 + 0.05 * np.sin(2 * np.pi * 3 * time))) / RATE
+    pulses = np.diff(np.floor(turns), prepend=0)
+    sound = lfilter([1, -1], [1, -1.9 * np.cos(2 * np.pi * formant / RATE), 0.9], pulses) / 10
+    return add_noise(sound, np.random.default_rng(seed), 25)
+
+
+@pytest.fixture
+def look(tmp_path):
+    def save_and_examine(samples, **tags):
+        with soundfile.SoundFile(tmp_path / "elevenlabs.wav", "w", RATE, 1) as file:
+            for key, text in tags.items():
+                setattr(file, key, text)
+            file.write(samples)
+        findings = examine(tmp_path / "elevenlabs.wav")
+        json.dumps([asdict(finding) for finding in findings], allow_nan=False)
+        assert not any("failed" in finding.sentence for finding in findings)
+        return {finding.name: finding for finding in findings}
+
+    return save_and_examine
+
+
+def test_a_plain_voice_raises_no_flag_whatever_its_name(look):
+    flags = {name: finding.flagged for name, finding in look(voice(4)).items()}
+    assert flags == dict.fromkeys(CHECKS, False)
+
+
+@pytest.mark.parametrize("samples", [np.zeros(3 * RATE), voice(1)[:100]])
+def test_silence_and_a_few_samples_are_not_judged(look, samples):
+    findings = look(samples)
+    assert [findings[name].flagged for name in LISTENERS] == [None] * 4
+
+
+@pytest.mark.parametrize(
+    ("text", "flagged"),
+    [("Made with ElevenLabs", True), ("text_to_speech", True), ("Watts", False)],
+)
+def test_tags_are_read_by_whole_words(look, text, flagged):
+    assert look(voice(1), comment=text)["container"].flagged is flagged
+
+
+def test_a_codec_is_found_in_a_lossless_file_and_a_low_pass_is_not(look):
+    assert look(round_trip(voice(2), "mp3", 16_000))["compression"].flagged
+    assert look(band_limit(voice(2), high_hz=4000, order=24))["compression"].flagged is False
+
+
+@pytest.mark.parametrize(("hz", "flagged"), [(50.1, True), (59.9, True), (55, False)])
+def test_hum_is_found_only_at_mains_frequencies(look, hz, flagged):
+    finding = look(voice(4) + 0.002 * np.sin(2 * np.pi * hz * np.arange(4 * RATE) / RATE))["hum"]
+    assert finding.flagged is flagged
+    if flagged:
+        assert finding.measurements["mean_hz"] == pytest.approx(hz, abs=0.05)
+
+
+def test_a_click_and_a_rumble_jump_are_located_past_the_first_block(look):
+    samples = voice(24)
+    samples[12 * RATE] += 0.8
+    samples[17 * RATE :] += 0.05
+    found = look(samples)["splices"].measurements
+    assert 12 in found["click_times"]
+    assert found["rumble_jump_times"] == pytest.approx([17], abs=0.6)
+
+
+def test_a_second_voice_is_found_and_located(look):
+    finding = look(np.concatenate([voice(20), voice(10, 220, 1100)]))["speaker_drift"]
+    assert finding.flagged
+    assert finding.measurements["times"][0] < 20 < finding.measurements["times"][1]
+    assert finding.measurements["pitch_hz"] == pytest.approx([120, 220], rel=0.05)
+
+
+@pytest.mark.parametrize("name", ["compression", "splices", "speaker_drift"])
+def test_what_a_check_remembers_does_not_grow(name):
+    listener, block, sizes = LISTENERS[name](), voice(8), []
+    for _ in range(16):
+        listener.feed(block)
+        sizes.append(len(pickle.dumps(listener)))
+    assert sizes[-1] <= sizes[5] + 100
+
+
+@pytest.mark.parametrize("step", ["feed", "finding"])
+def test_a_failing_check_does_not_lose_the_others(tmp_path, monkeypatch, step):
+    soundfile.write(tmp_path / "a.wav", voice(4), RATE)
+    monkeypatch.setattr(hum.Hum, step, lambda *_: 1 / 0)
+    (failed,) = (finding for finding in examine(tmp_path / "a.wav") if finding.flagged is None)
+    assert failed.name == "hum"
+    assert "ZeroDivisionError" in failed.sentence
+
+
+def test_an_unreadable_file_gives_its_reason_for_every_check(tmp_path):
+    (tmp_path / "a.wav").write_text("not audio")
+    findings = examine(tmp_path / "a.wav")
+    assert [finding.flagged for finding in findings] == [None] * 5
+    assert all("cannot be decoded" in finding.sentence for finding in findings)
+
+
+def test_rates_are_seeded_and_try_each_check_both_ways(tmp_path):
+    recordings = [(tmp_path / f"{index}.wav", name) for index, name in enumerate("aab")]
+    for seed, (path, name) in enumerate(recordings):
+        soundfile.write(path, voice(3, *{"a": (120, 600), "b": (220, 1100)}[name], seed), RATE)
+    table = rates.measure(recordings, seed=0)
+    assert table.equals(rates.measure(recordings, seed=0))
+    assert len(table) == 3 * 10 - 1  # Speaker b has no second clip.
+    drift = table[table.check == "speaker_drift"]
+    assert drift.flagged.tolist() == drift.planted.tolist()
+    with pytest.raises(HearsayError, match="at least two"):
+        rates.measure(recordings[:1], seed=0)
