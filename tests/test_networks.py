@@ -26,6 +26,9 @@ QUICK = {"steps": 30, "batch_size": 8, "learning_rate": 0.01, "crop_seconds": [[
 SMALL = {
     "attentive": {"kind": "attentive", "layers": [0, 1, 2], "attention_units": 4, "steps": 300},
     "fine_tuned": {"kind": "attentive", "layers": [1, 2], "standardise": True, "fine_tune": {}},
+    "llgf": {"kind": "llgf", "layers": [0, 1], "projection_units": 16, "width": 8, "steps": 90},
+    "nes2net": {"kind": "nes2net", "layers": [0, 1, 2], "outer_groups": 2, "inner_groups": 2},
+    "resnet_cot": {"kind": "resnet_cot", "bands": 16, "widths": [4, 4, 8, 8], "blocks": [1] * 4},
 }
 
 
@@ -46,7 +49,7 @@ def make(name, encoder, **settings):
 def planted(detector, seed, count=24):
     """Noise of several lengths, in which every second clip has a whistle."""
     rng, is_fake = np.random.default_rng(seed), np.arange(count) % 2 == 1
-    times = [np.arange(rng.choice([4000, 6400, 8000])) / RATE for _ in is_fake]
+    times = [np.arange(rng.choice([4000, 4400, 4800])) / RATE for _ in is_fake]
     waves = [
         (rng.normal(0, 0.03, len(time)) + fake * 0.1 * np.sin(6283 * time)).astype(np.float32)
         for time, fake in zip(times, is_fake, strict=True)
@@ -109,6 +112,16 @@ def test_fine_tuning_moves_lower_layers_less(family, encoders):
     assert moved("encoder.layers.0.") == pytest.approx(0.001, rel=0.01)
     assert family == "whisper" or moved("feature_extractor") == 0
     assert detector.files() == detector.encoder.files() != []
+
+
+def test_the_log_mel_system_has_the_published_size():
+    network = plug_in("hearsay_core.detectors", {"kind": "resnet_cot"}).network(())
+    assert sum(p.numel() for p in network.parameters()) == pytest.approx(3.55e6, rel=0.01)
+
+
+def test_nes2net_names_the_settings_that_do_not_fit_the_encoder(encoders):
+    with pytest.raises(HearsayError, match=r"16 units.*outer_groups"):
+        make("nes2net", encoders["wavlm"], outer_groups=3).network((3, 16))
 
 
 def test_frames_are_normalised_and_then_averaged(encoders):
@@ -182,7 +195,8 @@ def test_diverged_training_is_an_error():
 
 
 def test_a_study_trains_a_network_like_any_other_detector(tmp_path):
-    block = QUICK | SMALL["attentive"] | {"standardise": True, "nested": False, "fusion": "never"}
+    block = QUICK | SMALL["attentive"] | {"standardise": True, "steps": 40}
+    block |= {"nested": False, "fusion": "never"}
     data = load_data(tiny.workspace(tmp_path, {"detectors": {"network": block}}))
     scores = training.train(data, "network", 0).scores
     is_fake = data.clips.loc[scores["clip"], "is_fake"].to_numpy()
