@@ -4,7 +4,8 @@ description: >-
   A few hundred short, openly licensed clips that come with HEARSAY. It shows the method and runs
   anywhere in minutes. Most of its generators are old, so it is no evidence about modern voice
   cloning.
-notebooks: [01_data, 02_features, 03_train, 04_validate, 05_sweep, 06_holdout, 07_stress]
+notebooks: [01_data, 02_features, 03_train, 04_validate, 05_sweep, 06_holdout, 07_stress,
+            08_presentation, 09_submit]
 
 sets:
   pool: {role: pool, subset: pool, corpus: &starter {kind: table, path: manifest.csv}}
@@ -12,6 +13,7 @@ sets:
   unseen: {role: stress, subset: unseen, corpus: *starter}
   test: {role: test, subset: test, corpus: *starter}
 expected_fake_share: 0.3
+wild_share: {reference: stress}
 
 # Named, because a copy-synthesis family must stay with the speakers that it copies.
 folds:
