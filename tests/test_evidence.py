@@ -123,3 +123,12 @@ def test_rates_are_seeded_and_try_each_check_both_ways(tmp_path):
     assert drift.flagged.tolist() == drift.planted.tolist()
     with pytest.raises(HearsayError, match="at least two"):
         rates.measure(recordings[:1], seed=0)
+
+
+def test_a_tag_that_is_not_utf8_can_still_be_written_out(tmp_path):
+    path = tmp_path / "a.wav"
+    with soundfile.SoundFile(path, "w", RATE, 1) as file:
+        file.title = "cafe"
+        file.write(voice(1))
+    path.write_bytes(path.read_bytes().replace(b"cafe", "café".encode("latin-1")))
+    assert examine(path, ["container"])[0].measurements["tags"] == {"title": "caf?"}

@@ -36,9 +36,7 @@ def inspect(path: Path) -> Finding:
             "sample_rate": decoder.sample_rate,
             "channels": decoder.channels,
             "bit_rate": decoder.bit_rate or None,
-            "tags": {
-                key[:_MOST_CHARACTERS]: text[:_MOST_CHARACTERS] for key, text in tags[:_MOST_TAGS]
-            },
+            "tags": {_shown(key): _shown(text) for key, text in tags[:_MOST_TAGS]},
         }
     words = " | ".join(re.sub(r"[\W_]+", " ", f"{key} {text}".lower()) for key, text in tags)
     mentions = sorted({match[0] for match in _SYNTHESIS.finditer(words)})
@@ -50,3 +48,8 @@ def inspect(path: Path) -> Finding:
             f"The file is {measurements['codec']} at {measurements['sample_rate']} Hz and {said}."
         )
     return Finding(NAME, bool(mentions), measurements | {"mentions": mentions}, sentence)
+
+
+def _shown(text: str) -> str:
+    """PyAV keeps bytes that are not UTF-8 as surrogates, which no page or file could hold."""
+    return text[:_MOST_CHARACTERS].encode(errors="replace").decode()
