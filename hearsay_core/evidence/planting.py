@@ -118,4 +118,4 @@ def _cut_point(samples: np.ndarray, rate: int, in_pause: bool, rng: np.random.Ge
 
 
 def _pick(choices: Sequence[T], rng: np.random.Generator) -> T:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
