@@ -1,0 +1,105 @@
+"""Tables of what `hearsay score` does to inner clips, each fold judged by the others' scorer."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hearsay_core import metrics
+from hearsay_core.clips import Data, shuffled
+from hearsay_core.evidence import rates
+from hearsay_core.folds import FOLDS
+from hearsay_core.protocol.sweep import Selection
+from hearsay_core.scoring.conditions import CONDITIONS
+from hearsay_core.scoring.fitting import fit_scorer
+from hearsay_core.scoring.scorer import Scorer
+from hearsay_core.scoring.verdicts import FAR, LIKELY_REAL, LIKELY_SYNTHETIC, UNCERTAIN
+
+_UNSEEN_BY_CHECKS = (2, 3, 4)
+"""The checks' limits were set on folds 0 and 1 of the field study."""
+
+
+def fold_scorers(selection: Selection, trials: pd.DataFrame) -> dict[int, Scorer]:
+    """Give each fold a scorer whose model and thresholds come from the other folds."""
+    return {fold: fit_scorer(selection, trials, fold) for fold in FOLDS}
+
+
+def thresholds(scorer: Scorer, trials: pd.DataFrame) -> pd.DataFrame:
+    """Return each condition's clips, thresholds and calibration."""
+    counts = trials.groupby(["measured", "is_fake"])["clip"].nunique().unstack(fill_value=0)
+    table = counts.reindex(list(CONDITIONS), fill_value=0).set_axis(["real", "fake"], axis=1)
+    limits = {
+        name: asdict(one.thresholds(FAR))
+        | {"slope": one.slope, "offset": one.offset, "spread": one.spread * one.slope}
+        for name, one in scorer.baselines.items()
+    }
+    return table.join(pd.DataFrame.from_dict(limits, "index")).rename_axis("condition")
+
+
+def with_verdicts(trials: pd.DataFrame, scorers: Mapping[int, Scorer]) -> pd.DataFrame:
+    """Add each view's recalibrated ``llr`` and its ``verdict``."""
+    parts = []
+    for (fold, condition), rows in trials.groupby(["fold", "measured"]):
+        rows = rows.assign(llr=rows["score"], verdict=UNCERTAIN)
+        if baseline := scorers[fold].baselines.get(condition):
+            rows["llr"] = rows["score"].map(baseline.llr)
+            rows["verdict"] = rows["llr"].map(baseline.thresholds(FAR).verdict)
+        parts.append(rows)
+    return pd.concat(parts).sort_index()
+
+
+def verdict_rates(judged: pd.DataFrame, by: str, seed: int) -> pd.DataFrame:
+    """Return how often real and synthetic views get each verdict."""
+    names = (LIKELY_SYNTHETIC, UNCERTAIN, LIKELY_REAL)
+    rows = judged.assign(
+        speech=np.where(judged["is_fake"], "synthetic", "real"),
+        **{name: judged["verdict"] == name for name in names},
+    )
+    return shares(rows, [by, "speech"], list(names), seed, "views")
+
+
+def calibration(judged: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Return each condition's Cllr on the study's scale and as `hearsay score` gives it."""
+    found = {
+        name: {
+            f"cllr_{label}": metrics.intervals(
+                rows[column], rows["is_fake"], rows["cluster"], seed=seed
+            )["cllr"]
+            for label, column in {"study": "score", "by_condition": "llr"}.items()
+        }
+        for name, rows in judged.groupby("measured")
+        if rows["is_fake"].nunique() == 2
+    }
+    return pd.DataFrame.from_dict(found, "index").rename_axis("condition")
+
+
+def evidence_trials(data: Data, count: int) -> pd.DataFrame:
+    """Try the forensic checks on real clips, with and without each trace."""
+    clips = data.split("inner").query("not is_fake and fold in @_UNSEEN_BY_CHECKS")
+    clips = shuffled(clips, data.study.seed, "evidence")
+    # Two clips of each speaker in turn, since speaker drift needs a pair.
+    voices = clips.groupby("cluster", sort=False)
+    clips = clips.assign(turn=voices.cumcount() // 2, voice=voices.ngroup())
+    clips = clips.sort_values(["turn", "voice"], kind="stable").head(count)
+    recordings = list(zip(map(Path, clips["path"]), clips["speaker"], strict=True))
+    trials = rates.measure(recordings, data.study.seed)
+    return trials.assign(
+        cluster=trials["speaker"],
+        trace=np.where(trials["planted"], "planted", "absent"),
+        unjudged=trials["flagged"].isna(),
+        flagged=trials["flagged"].fillna(False).astype(bool),
+    )
+
+
+def shares(
+    rows: pd.DataFrame, by: list[str], flags: list[str], seed: int, counted: str
+) -> pd.DataFrame:
+    """Return each group's size and how often each flag is set, resampling ``cluster``."""
+    found = {
+        key: {counted: len(part)}
+        | {f"share_{flag}": metrics.share(part[flag], part["cluster"], seed=seed) for flag in flags}
+        for key, part in rows.groupby(by)
+    }
+    return pd.DataFrame(list(found.values()), pd.MultiIndex.from_tuples(list(found), names=by))

@@ -1,0 +1,91 @@
+"""Make a scorer from a study: its frozen rule, and its inner scores sorted by condition."""
+
+import numpy as np
+import pandas as pd
+
+from hearsay_core import linear, metrics
+from hearsay_core.code_keys import code_key
+from hearsay_core.errors import HearsayError
+from hearsay_core.inventory import by_row
+from hearsay_core.protocol.frozen import fit_model
+from hearsay_core.protocol.sweep import Selection
+from hearsay_core.scoring import conditions
+from hearsay_core.scoring.scorer import Scorer
+from hearsay_core.scoring.verdicts import Baseline
+from hearsay_core.study import FUSED
+from hearsay_core.training import FULL, Fold
+from hearsay_core.views import views, waveform
+
+_LEAST_CLIPS = 20
+_LEAST_CLUSTERS = 3
+_MISLEADING_BITS = 0.05
+"""A condition is recalibrated when that lowers its Cllr by more than this."""
+
+
+def inner_trials(selection: Selection) -> pd.DataFrame:
+    """Return the rule's out-of-fold scores, with each view's condition as ``measured``."""
+    data = selection.fuser.data
+    study = data.study
+    for name in selection.rule.detectors:
+        if not study.detector(name).features():
+            raise HearsayError(f"The rule of {study.name} uses {name}, which cannot score audio.")
+    scores = selection.fuser.scores({FUSED: selection.rule})
+    rows = pd.concat([views(data, "inner", name) for name in scores["condition"].unique()])
+    measured = by_row(
+        study.runs / "conditions",
+        rows[["path", "audio", "condition", "view"]],
+        code_key(conditions.__name__),
+        lambda row: {"measured": conditions.condition_of(waveform(study, row))},
+    )
+    rows = rows[["clip", "condition"]].assign(measured=measured["measured"].to_numpy())
+    return scores.merge(rows).join(data.clips[["is_fake", "cluster"]], on="clip")
+
+
+def fit_scorer(selection: Selection, trials: pd.DataFrame, fold: Fold = FULL) -> Scorer:
+    """Make the study's scorer, or one whose model and thresholds leave a fold out."""
+    study, rule = selection.fuser.data.study, selection.rule
+    trials = trials[trials["fold"] != fold]
+    model = fit_model(selection.fuser, rule.detectors, rule, fold)
+    return Scorer(study.name, model, study.preparation, baselines(trials), _spread(trials))
+
+
+def baselines(trials: pd.DataFrame) -> dict[str, Baseline]:
+    """Describe each condition that has enough clips, voices and generators."""
+    return {
+        str(name): _baseline(rows, may_recalibrate=name != conditions.WIDEBAND)
+        for name, rows in trials.groupby("measured")
+        # That class has no lower end, so what falls in it by chance says little of the rest.
+        if name != conditions.VERY_NOISY and _is_enough(rows)
+    }
+
+
+def _is_enough(rows: pd.DataFrame) -> bool:
+    counts = rows.groupby("is_fake")[["clip", "cluster"]].nunique()
+    return len(counts) == 2 and bool((counts >= [_LEAST_CLIPS, _LEAST_CLUSTERS]).all(axis=None))
+
+
+def _baseline(rows: pd.DataFrame, may_recalibrate: bool) -> Baseline:
+    scores, is_fake = rows["score"].to_numpy(), rows["is_fake"].to_numpy()
+    line = linear.fit_platt(scores, is_fake)
+    gain = metrics.cllr(scores, is_fake) - metrics.cllr(linear.logits(line, scores), is_fake)
+    slope, offset = line if may_recalibrate and gain > _MISLEADING_BITS else (1, 0)
+    return Baseline(
+        real=tuple(np.sort(scores[~is_fake]).round(4)),
+        fake=tuple(np.sort(scores[is_fake]).round(4)),
+        real_clips=rows["clip"][~is_fake].nunique(),
+        fake_clips=rows["clip"][is_fake].nunique(),
+        spread=_spread(rows),
+        slope=slope,
+        offset=offset,
+    )
+
+
+def _spread(rows: pd.DataFrame) -> float:
+    """Pool the variance within speakers. Where few have two clips, take the larger total one."""
+    real = rows[~rows["is_fake"]]
+    # Views of one clip are not independent draws of a voice.
+    voices = real.groupby(["cluster", "condition"])["score"]
+    freedom = len(real) - voices.ngroups
+    if freedom < _LEAST_CLIPS:
+        return float(real["score"].std())
+    return float(np.sqrt(np.square(real["score"] - voices.transform("mean")).sum() / freedom))

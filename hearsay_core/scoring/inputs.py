@@ -1,0 +1,82 @@
+"""Which files to score, what to call them, and where results may not go."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+
+from hearsay_core.audio.decode import UnreadableError, open_audio
+from hearsay_core.audio.files import recordings
+from hearsay_core.errors import HearsayError, examples
+
+
+def named_files(paths: Sequence[Path]) -> dict[str, Path]:
+    """Name a file by itself, or by its place in the folder given. Namesakes get more folders."""
+    if not any(path.exists() for path in paths):
+        raise HearsayError(f"No such file or folder: {examples(paths) or 'none was given'}.")
+    found: dict[Path, Path] = {}
+    for path in paths:
+        for file in recordings(path) if path.is_dir() else [path]:
+            short = file.relative_to(path) if path.is_dir() else Path(file.name)
+            found.setdefault(Path(os.path.normpath(file.absolute())), short)
+    if not found:
+        raise HearsayError(f"No recordings are in {examples(paths)}.")
+    if max(Counter(found.values()).values()) > 1:
+        common = os.path.commonpath([file.parent for file in found])
+        found = {file: file.relative_to(common) for file in found}
+    # A name in another encoding is shown with escapes, since outputs are UTF-8.
+    return {
+        os.fsencode(name.as_posix()).decode(errors="backslashreplace"): file
+        for file, name in found.items()
+    }
+
+
+def by_template(files: Mapping[str, Path], wanted: Sequence[str]) -> dict[str, Path]:
+    """Find a template's files, each by its name, else without folders, else without a suffix."""
+    spellings: list[dict[str, list[str]]] = [{}, {}, {}]
+    for name in files:
+        for known, spelling in zip(spellings, _spellings(name), strict=True):
+            known.setdefault(spelling, []).append(name)
+    found = {}
+    for name in wanted:
+        whole, last, stem = _spellings(name.replace("\\", "/"))
+        whole_names, last_names, stems = spellings
+        matches = whole_names.get(whole) or last_names.get(last) or stems.get(last)
+        if matches := matches or stems.get(stem):
+            if len(matches) > 1:
+                raise HearsayError(f"The template's {name} could be any of {examples(matches)}.")
+            found[name] = files[matches[0]]
+    if not found:
+        raise HearsayError(
+            f"The template names {examples(wanted, 3)}, but the files are {examples(files, 3)}."
+        )
+    return found
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, a place that cannot be written or holds something to keep."""
+    kept = {os.path.realpath(path) for path in inputs}
+    places = Counter(os.path.realpath(path) for path in outputs)
+    for path in outputs:
+        if os.path.realpath(path) in kept or (path.is_file() and _is_audio(path)):
+            raise HearsayError(f"{path} is an input or a recording, and is not written over.")
+        if places[os.path.realpath(path)] > 1:
+            raise HearsayError(f"Two outputs would both go to {path}.")
+        if path.exists() and not path.is_file():
+            raise HearsayError(f"{path} is not a regular file. Name a file to write.")
+        parent = next(folder for folder in path.absolute().parents if folder.exists())
+        if not parent.is_dir() or not os.access(parent, os.W_OK):
+            raise HearsayError(f"Cannot write {path}: {parent} is not a folder open to you.")
+
+
+def _spellings(name: str) -> tuple[str, str, str]:
+    path = PurePosixPath(name)
+    return str(path), path.name, path.stem
+
+
+def _is_audio(path: Path) -> bool:
+    try:
+        with open_audio(path):
+            return True
+    except UnreadableError:
+        return False

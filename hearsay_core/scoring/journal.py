@@ -1,0 +1,63 @@
+"""Note each window's scores as they come, so that a killed run resumes. A finished run's go."""
+
+import json
+import threading
+import time
+from collections import UserDict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from hearsay_core import store
+from hearsay_core.code_keys import code_key
+from hearsay_core.protocol.frozen import Model
+from hearsay_core.scoring import windows
+from hearsay_core.scoring.windows import Reading, Readings
+
+_KEPT_SECONDS = 7 * 24 * 3600
+
+
+def folder() -> Path:
+    """Return where unfinished runs are kept."""
+    return platformdirs.user_cache_path("hearsay") / "unfinished"
+
+
+@contextmanager
+def resumed(model: Model, paths: Sequence[Path]) -> Iterator[Readings]:
+    """Yield what a run of this model on these paths has scored. It holds no names and no audio."""
+    file = folder() / f"{store.key(_model_key(model), [ascii(p.resolve()) for p in paths])}.jsonl"
+    journal = _Journal(file)
+    # A run can do without: with a read-only home it just cannot resume.
+    with suppress(OSError):
+        folder().mkdir(0o700, parents=True, exist_ok=True)
+        for other in folder().iterdir():
+            if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
+                other.unlink()
+    with suppress(OSError):
+        for line in file.read_bytes().splitlines():
+            with suppress(ValueError, TypeError):  # A kill may cut a line short.
+                journal.data.update(json.loads(line))
+    yield journal
+    with suppress(OSError):
+        file.unlink()
+
+
+class _Journal(UserDict[str, Reading]):
+    def __init__(self, file: Path) -> None:
+        super().__init__()
+        self._file, self._writing = file, threading.Lock()
+
+    def __setitem__(self, key: str, reading: Reading) -> None:
+        self.data[key] = reading
+        with self._writing, suppress(OSError), self._file.open("a", encoding="utf-8") as file:
+            file.write("\n" + json.dumps({key: reading}))
+
+
+def _model_key(model: Model) -> str:
+    members = model.members.values()
+    learned = [model.fitted, *({**one.weights, "line": one.calibration} for one in members)]
+    arrays = [{name: store.samples_key(part[name]) for name in part} for part in learned]
+    code = code_key(windows.__name__, *(type(one.detector).__module__ for one in members))
+    return store.key(model.fingerprint, arrays, code)

@@ -1,0 +1,131 @@
+"""From a recording's windows to its score, its verdict and the reason."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from hearsay_core.audio import RATE
+from hearsay_core.evidence.finding import clock
+from hearsay_core.scoring import verdicts
+from hearsay_core.scoring.aggregate import best_stretch
+from hearsay_core.scoring.scorer import Scorer
+from hearsay_core.scoring.survey import Survey
+from hearsay_core.scoring.verdicts import Thresholds
+from hearsay_core.scoring.windows import Reading, Span
+from hearsay_core.study import FUSED
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A window with speech. Times are seconds from the start of the file."""
+
+    channel: str
+    start: float
+    end: float
+    speech_seconds: float
+    """Speech that no earlier window holds: its weight."""
+    condition: str
+    parts: dict[str, float]
+    """Each detector's log-likelihood ratio and the fused one, on the study's scale."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What one channel's windows come to."""
+
+    llr: float
+    stretch: Sequence[Scored]
+    """The windows that decide it."""
+    is_passage: bool
+    condition: str
+    thresholds: Thresholds
+
+    @property
+    def verdict(self) -> str:
+        """Where the score falls."""
+        return self.thresholds.verdict(self.llr)
+
+    @property
+    def parts(self) -> dict[str, float]:
+        """Each detector's mean over the stretch, on the study's scale."""
+        table = pd.DataFrame([window.parts for window in self.stretch])
+        weights = [window.speech_seconds for window in self.stretch]
+        return {str(name): float(np.average(table[name], weights=weights)) for name in table}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """The outcome for one file. Without speech or readable audio there is no decision."""
+
+    survey: Survey
+    verdict: str
+    reason: str
+    windows: Sequence[Scored] = field(default_factory=list)
+    decision: Decision | None = None
+
+
+def window_llr(window: Scored, scorer: Scorer) -> float:
+    """Return a window's log-likelihood ratio, calibrated for its condition."""
+    baseline = scorer.baselines.get(window.condition)
+    return baseline.llr(window.parts[FUSED]) if baseline else window.parts[FUSED]
+
+
+def decide(windows: Sequence[Scored], scorer: Scorer, far: float) -> Decision:
+    """Aggregate one channel, and take the thresholds of the deciding stretch's main condition."""
+    spreads = {name: one.spread * one.slope for name, one in scorer.baselines.items()}
+    weights = np.array([window.speech_seconds for window in windows])
+    spread = np.average([spreads.get(w.condition, scorer.spread) for w in windows], weights=weights)
+    llrs = np.array([window_llr(window, scorer) for window in windows])
+    llr, first, stop = best_stretch(llrs, weights, float(spread))
+    stretch = windows[first:stop]
+    names, numbers = np.unique([window.condition for window in stretch], return_inverse=True)
+    condition = str(names[np.bincount(numbers, weights[first:stop]).argmax()])
+    baseline = scorer.baselines.get(condition)
+    thresholds = baseline.thresholds(far) if baseline else Thresholds()
+    return Decision(llr, stretch, len(stretch) < len(windows), condition, thresholds)
+
+
+def judge(
+    survey: Survey, readings: Sequence[tuple[Span, Reading]], scorer: Scorer, far: float
+) -> Judgement:
+    """Judge each track apart. The highest score counts."""
+    if survey.problem:
+        return Judgement(survey, verdicts.UNREADABLE, survey.problem)
+    windows = [_scored(span, reading) for span, reading in readings if "parts" in reading]
+    if not windows:
+        most = max((reading["speech"] for _, reading in readings), default=0)
+        some = f"only {most:.2f} s of speech at a time" if most else "sound, but no speech"
+        return Judgement(survey, verdicts.NO_SPEECH, some if survey.tracks else "silent")
+    decisions = [
+        decide([window for window in windows if window.channel == channel], scorer, far)
+        for channel in dict.fromkeys(window.channel for window in windows)
+    ]
+    highest = max(decisions, key=lambda decision: decision.llr)
+    return Judgement(survey, highest.verdict, _reason(highest, len(decisions)), windows, highest)
+
+
+def _scored(span: Span, reading: Reading) -> Scored:
+    times = span.start / RATE, span.stop / RATE
+    speech = reading["speech"] * span.new
+    return Scored(span.track.name, *times, speech, reading["condition"], reading["parts"])
+
+
+def _reason(decision: Decision, channels: int) -> str:
+    first, last = decision.stretch[0], decision.stretch[-1]
+    audio = f"{decision.condition.replace('_', ' ')} audio"
+    limits = decision.thresholds
+    if decision.verdict == verdicts.LIKELY_SYNTHETIC:
+        finding = f"is above the threshold for {audio}"
+    elif decision.verdict == verdicts.LIKELY_REAL:
+        return f"no stretch scores as high as most synthetic speech does in {audio}"
+    elif limits == Thresholds():
+        return f"the model has no thresholds for {audio}"
+    elif np.isinf(limits.synthetic_above):
+        return f"too few real clips of {audio} were measured to hold this false-alarm rate"
+    else:
+        finding = f"is between the thresholds for {audio}"
+    where = f" from {clock(first.start)} to {clock(last.end)}" if decision.is_passage else ""
+    channel = f" on channel {first.channel}" if channels > 1 else ""
+    return f"the score{where}{channel} {finding}"

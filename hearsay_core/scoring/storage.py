@@ -1,0 +1,167 @@
+"""A scorer as a folder: JSON and safetensors, which can name no code and no file outside it."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, NonNegativeFloat
+
+from hearsay_core import store
+from hearsay_core.audio.prepare import Preparation
+from hearsay_core.detectors import Detector
+from hearsay_core.errors import HearsayError
+from hearsay_core.features.encoder import Encoder
+from hearsay_core.protocol.frozen import Member, Model
+from hearsay_core.protocol.fusion import Rule
+from hearsay_core.scoring.scorer import Scorer
+from hearsay_core.scoring.verdicts import Baseline
+from hearsay_core.settings import Settings
+from hearsay_core.study import AnyDetector, Name
+
+SHIPPED = Path(__file__).with_name("shipped")
+DESCRIPTION, WEIGHTS, ENCODERS = "model.json", "weights.safetensors", "encoders"
+_ENCODER_FILES = ("config.json", "model.safetensors")
+_LOADING_KEYS = re.compile(
+    "auto_map|_implementation|transformers_weights|configuration_files|quantization"
+)
+"""Keys of an encoder's configuration with which transformers would load other files or code."""
+
+
+class Description(Settings):
+    """What ``model.json`` holds."""
+
+    format: Literal[1]
+    study: str
+    fingerprint: str
+    weights_sha256: str
+    preparation: Preparation
+    detectors: dict[Name, AnyDetector]
+    versions: dict[Name, int]
+    rule: Rule
+    spread: NonNegativeFloat
+    baselines: dict[str, Baseline]
+
+
+def save(scorer: Scorer, folder: Path) -> None:
+    """Write a scorer into an empty folder, or over an earlier one."""
+    check_destination(folder)
+    model = scorer.model
+    arrays = {f"rule/{name}": array for name, array in model.fitted.items()}
+    for name, member in model.members.items():
+        arrays[f"calibration/{name}"] = member.calibration
+        arrays |= {f"weights/{name}/{part}": array for part, array in member.weights.items()}
+    store.write_arrays(folder / WEIGHTS, arrays)
+    detectors = {name: member.detector for name, member in model.members.items()}
+    description = Description.model_validate(
+        {
+            "format": 1,
+            "study": scorer.study,
+            "fingerprint": model.fingerprint,
+            "weights_sha256": store.file_sha256(folder / WEIGHTS),
+            "preparation": scorer.preparation,
+            "detectors": detectors,
+            "versions": {name: detector.version for name, detector in detectors.items()},
+            "rule": model.rule,
+            "spread": scorer.spread,
+            "baselines": scorer.baselines,
+        }
+    )
+    text = json.dumps(description.model_dump(mode="json"), indent=1) + "\n"
+    local = {encoder.name for encoder in _encoders(description) if encoder.folder}
+    for number, source in enumerate(sorted(local)):
+        _copy_encoder(Path(source), folder / ENCODERS / str(number))
+        text = text.replace(json.dumps(source), json.dumps(f"./{ENCODERS}/{number}"))
+    store.write_text(folder / DESCRIPTION, text)
+    load(folder)
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse a folder that holds anything but a stored model."""
+    if others := {path.name for path in folder.glob("[!.]*")} - {DESCRIPTION, WEIGHTS, ENCODERS}:
+        raise HearsayError(f"{folder} holds {min(others)}. Name an empty folder.")
+    if folder.is_file():
+        raise HearsayError(f"{folder} is a file. Name an empty folder.")
+
+
+def load(folder: Path) -> Scorer:
+    """Read a stored scorer, checking that it is whole and keeps to its folder."""
+    folder = folder.resolve()
+    if not (folder / DESCRIPTION).is_file():
+        raise HearsayError(f"{folder} holds no {DESCRIPTION}. 'hearsay export' writes one.")
+    try:
+        return _load(folder)
+    except (OSError, ValueError) as error:
+        raise HearsayError(f"Cannot use the model in {folder}: {error}") from None
+    except KeyError as error:
+        raise HearsayError(f"Cannot use the model in {folder}: it lacks {error}.") from None
+
+
+def _load(folder: Path) -> Scorer:
+    text = _inside(folder, folder / DESCRIPTION).read_bytes()
+    described = Description.model_validate(json.loads(text))
+    if store.file_sha256(_inside(folder, folder / WEIGHTS)) != described.weights_sha256:
+        raise HearsayError(f"{WEIGHTS} is damaged, or is another model's.")
+    arrays = store.read_arrays(folder / WEIGHTS)
+
+    def under(prefix: str) -> dict[str, np.ndarray]:
+        return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+
+    members = {}
+    for name in described.rule.detectors:
+        detector = _confined(described.detectors[name], folder)
+        if described.versions[name] != detector.version:
+            raise HearsayError(f"{name} is of another version of HEARSAY. Export it again.")
+        members[name] = Member(detector, under(f"weights/{name}/"), arrays[f"calibration/{name}"])
+    model = Model(described.fingerprint, members, described.rule, under("rule/"))
+    return Scorer(
+        described.study, model, described.preparation, described.baselines, described.spread
+    )
+
+
+def _confined(detector: Detector, folder: Path) -> Detector:
+    for encoder in _encoders(detector):
+        if encoder.folder:
+            _check_encoder(_inside(folder, folder / encoder.folder))
+        # The hub's client looks a revision up as a path in its cache.
+        elif not re.fullmatch(r"\w[\w.-]*", encoder.revision or "main"):
+            raise HearsayError(f"{encoder.revision!r} is not a commit or a plain tag.")
+    located = detector.located(folder)
+    for file in located.files():
+        _inside(folder, file)
+    return located
+
+
+def _check_encoder(folder: Path) -> None:
+    # An index of shards or an adapter's configuration would name further files.
+    if {path.name for path in folder.glob("[!.]*")} != set(_ENCODER_FILES):
+        raise HearsayError(f"{folder} must hold {' and '.join(_ENCODER_FILES)}, and no more.")
+    for key in json.loads(_inside(folder, folder / _ENCODER_FILES[0]).read_bytes()):
+        if _LOADING_KEYS.search(str(key)):
+            raise HearsayError(f"its encoder sets {key}, which would load other files or code.")
+
+
+def _inside(folder: Path, path: Path) -> Path:
+    if not path.resolve().is_relative_to(folder):
+        raise HearsayError(f"it names {path}, which is outside its folder.")
+    return path.resolve()
+
+
+def _copy_encoder(source: Path, destination: Path) -> None:
+    for name in _ENCODER_FILES:
+        with store.atomic(destination / name) as partial:
+            shutil.copyfile(source / name, partial)
+
+
+def _encoders(value: Any) -> Iterator[Encoder]:
+    """Find the encoders at any depth of some settings."""
+    if isinstance(value, Encoder):
+        yield value
+    elif isinstance(value, BaseModel | dict):
+        yield from _encoders(list(dict(value).values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _encoders(item)

@@ -1,0 +1,68 @@
+"""Turn a log-likelihood ratio into a verdict, by inner scores of the same condition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from hearsay_core import metrics
+from hearsay_core.settings import Settings
+
+LIKELY_REAL, UNCERTAIN, LIKELY_SYNTHETIC = "likely_real", "uncertain", "likely_synthetic"
+NO_SPEECH, UNREADABLE = "no_speech", "unreadable"
+FAR = 0.02
+"""The share of real clips that may be called ``likely_synthetic``, unless another is asked for."""
+MISS_RATE = 0.1
+"""The share of synthetic clips that may be called ``likely_real``."""
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Log-likelihood ratios between which the verdict is ``uncertain``."""
+
+    real_below: float = -np.inf
+    synthetic_above: float = np.inf
+
+    def verdict(self, llr: float) -> str:
+        """Name the side that a score falls on."""
+        if llr > self.synthetic_above:
+            return LIKELY_SYNTHETIC
+        return LIKELY_REAL if llr < self.real_below else UNCERTAIN
+
+
+class Baseline(Settings):
+    """How a model scored the inner clips of one condition, out of fold."""
+
+    real: tuple[float, ...] = Field(min_length=1)
+    """Scores of the real views, on the study's scale."""
+    fake: tuple[float, ...] = Field(min_length=1)
+    """Scores of the synthetic views."""
+    real_clips: PositiveInt
+    """Distinct clips among the real views."""
+    fake_clips: PositiveInt
+    """Distinct clips among the synthetic views."""
+    spread: NonNegativeFloat
+    """Standard deviation of one real speaker's scores, on the study's scale."""
+    slope: PositiveFloat = 1.0
+    """With ``offset``, maps the study's scale to log-likelihood ratios for this condition."""
+    offset: float = 0.0
+
+    def llr(self, score: float) -> float:
+        """Recalibrate a score."""
+        return self.slope * score + self.offset
+
+    def thresholds(self, far: float) -> Thresholds:
+        """Hold both error rates. No verdict goes against the sign of the evidence."""
+        real_below = -_limit(-np.array(self.fake), self.fake_clips, MISS_RATE)
+        synthetic_above = _limit(np.array(self.real), self.real_clips, far)
+        return Thresholds(min(0.0, self.llr(real_below)), max(0.0, self.llr(synthetic_above)))
+
+
+def _limit(scores: np.ndarray, clips: int, rate: float) -> float:
+    """Return the score that a new clip exceeds at this rate at most; infinity if too few tell.
+
+    A new clip is as likely to take any of ``clips + 1`` ranks, so even the highest score seen
+    is exceeded at a rate of 1 / (clips + 1).
+    """
+    allowed = rate * (clips + 1) - 1
+    return metrics.threshold_at_far(scores, allowed / clips) if allowed >= 0 else np.inf

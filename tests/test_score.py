@@ -1,0 +1,316 @@
+"""`hearsay score` and `hearsay export`, on a tiny study of made-up voices."""
+
+import io
+import json
+import shutil
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+import soxr
+import tiny
+
+import hearsay_core
+from hearsay_core import store
+from hearsay_core.audio import RATE
+from hearsay_core.cli import main
+from hearsay_core.clips import load_data
+from hearsay_core.errors import HearsayError
+from hearsay_core.protocol import frozen, sweep
+from hearsay_core.report import scoring as report
+from hearsay_core.scoring import fitting, journal, run, storage
+
+CHROMIUM = shutil.which("chromium")
+MARKUP = '<img src=x onerror="alert(1)">.wav'
+REAL, FAKE = tiny.voice(1000), tiny.voice(1001, fake=True)
+
+
+@pytest.fixture(scope="module")
+def selection(tmp_path_factory):
+    settings = {"preparation": {"window_seconds": 1}, "detectors": {"handcrafted": None}}
+    return sweep.select(load_data(tiny.workspace(tmp_path_factory.mktemp("study"), settings)))
+
+
+@pytest.fixture(scope="module")
+def model(selection, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(selection.fuser.data.study.workspace)
+        assert main(["export", "tiny", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(journal, "folder", lambda: tmp_path / ".cache")
+
+
+@pytest.fixture
+def score(model):
+    def of(paths="in", **options):
+        return hearsay_core.score(paths, model=model, **options).set_index("filename")
+
+    return of
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(name, samples, rate=RATE, subtype="FLOAT", format="WAV"):
+        path = tmp_path / "in" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, samples, rate, subtype, format=format)
+        return path
+
+    return write
+
+
+def call(seconds, fake_at=()):
+    return np.concatenate([tiny.voice(2000 + n, n in fake_at) for n in range(seconds)])
+
+
+def test_stress_clips_get_the_scores_that_the_study_records(selection, score, monkeypatch):
+    data = selection.fuser.data
+    monkeypatch.chdir(data.study.workspace)
+    assert main(["unseal", "tiny"]) == 0
+    recorded = frozen.score_split(data, {"fused": frozen.freeze(selection)["fused"]}, "stress")
+    paths = data.clips.loc[recorded["clip"], "path"].tolist()
+    for rows in (score(paths), hearsay_core.score(paths, study="tiny")):
+        assert rows["study_llr"].tolist() == pytest.approx(recorded["score"].tolist(), abs=1e-4)
+
+
+@pytest.mark.parametrize("samples", [FAKE, call(5)[:-3000]], ids=["one window", "five"])
+def test_how_a_recording_is_saved_does_not_move_its_score(samples, save, score):
+    rng = np.random.default_rng(0)
+    padded = np.pad(samples, (23_456, 70_001))
+    save("plain.wav", samples)
+    save("quiet.wav", samples / 20)
+    save("padded.wav", padded)
+    save("dithered.wav", padded + rng.normal(0, 2**-15, len(padded)) * (padded == 0))
+    save("silent channel.wav", np.column_stack([np.zeros_like(samples), samples]))
+    save("opposite polarity.wav", np.column_stack([samples, -samples]))
+    save("ElevenLabs fake.mp3", samples, subtype="PCM_24", format="FLAC")
+    save("no suffix", soxr.resample(samples, RATE, 44_100), 44_100, format="AIFF")
+    rows = score()
+    assert len(rows) == 8
+    assert rows["llr"].tolist() == pytest.approx([rows.at["plain.wav", "llr"]] * 8, abs=0.1)
+
+
+def test_the_higher_of_two_speakers_channels_counts(save, score):
+    save("fake.wav", FAKE)
+    save("real.wav", REAL)
+    save("call.wav", np.column_stack([REAL, FAKE / 5]))
+    rows = score()
+    assert rows.at["call.wav", "channel"] == "2"
+    assert rows.at["call.wav", "llr"] == pytest.approx(rows.at["fake.wav", "llr"], abs=1e-3)
+    assert rows.at["real.wav", "llr"] < 0 < rows.at["fake.wav", "llr"]
+
+
+def test_a_synthetic_passage_raises_a_call_and_is_located(save, score):
+    save("real.wav", call(30))
+    save("spliced.wav", call(30, fake_at=range(17, 23)))
+    rows = score()
+    assert rows.at["real.wav", "llr"] < 0 < rows.at["spliced.wav", "llr"]
+    assert rows.loc["spliced.wav", ["start", "end"]].tolist() == pytest.approx([17, 23], abs=1.1)
+
+
+def test_memory_does_not_grow_with_length(save, score):
+    def peak(seconds):
+        path = save(f"{seconds}.wav", np.tile(REAL, seconds))
+        tracemalloc.start()
+        score(path)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(300) - peak(60) < 240 * REAL.nbytes / 4
+
+
+def test_broken_files_keep_their_rows_and_set_the_exit_status(model, save, capsys):
+    whole = save("good.flac", call(3), subtype="PCM_16", format="FLAC")
+    whole.with_name("cut.flac").write_bytes(whole.read_bytes()[:30_000])
+    whole.with_name("empty.flac").touch()
+    whole.with_name("text.wav").write_text("not audio")
+    save("zeros.wav", np.zeros(2 * RATE))
+    save("no samples.wav", np.zeros(0))
+    assert main(["score", str(whole), "--model", str(model)]) == 0
+    capsys.readouterr()
+    assert main(["score", "in", "gone.wav", "--model", str(model)]) == 1
+    rows = pd.read_csv(io.StringIO(capsys.readouterr().out), sep="\t")
+    assert list(rows.columns[:5]) == ["filename", "cm-score", "verdict", "llr", "prior"]
+    unscored = rows[rows["cm-score"].isna()].set_index("filename")
+    broken = ["cut.flac", "empty.flac", "no samples.wav", "text.wav", "gone.wav"]
+    expected = dict.fromkeys(broken, "unreadable") | {"zeros.wav": "no_speech"}
+    assert unscored["verdict"].to_dict() == expected
+    assert unscored["reason"].notna().all()
+
+
+def test_the_prior_moves_the_score_and_not_the_verdict(save, score):
+    save("a.wav", REAL)
+    even, rare = (score(prior=prior).iloc[0] for prior in (0.5, 0.1))
+    assert rare["cm-score"] == pytest.approx(1 / (1 + 9 * np.exp(-even["llr"])))
+    assert rare["verdict"] == even["verdict"]
+
+
+def test_names_stay_text_and_evaluate_reads_them_back(save, score, tmp_path, capsys):
+    names = {"=1+1.wav": "real", "-a\tb.wav": "fake", "@é.wav": "real", "+x.wav": "fake"}
+    for name, label in names.items():
+        save(name, FAKE if label == "fake" else REAL)
+    score(out="scores.tsv")
+    assert set(pd.read_csv("scores.tsv", sep="\t")["filename"]) == {f"'{name}" for name in names}
+    pd.Series(names, name="label").to_csv("key.csv", index_label="filename")
+    assert main(["evaluate", "scores.tsv", "--key", "key.csv", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["eer"] == 0
+
+
+def test_namesakes_and_names_in_other_encodings_keep_apart(save, score, tmp_path):
+    save("a/x.wav", REAL)
+    save("b/x.wav", FAKE)
+    shutil.copy(tmp_path / "in/a/x.wav", tmp_path / "in/b/caf\udce9.wav")
+    rows = score(["in/a", "in/b", "in/a/x.wav"], out="scores.tsv")
+    assert list(rows.index) == ["a/x.wav", "b/caf\\xe9.wav", "b/x.wav"]
+
+
+def test_a_submission_follows_its_template_exactly(model, save, score, tmp_path, capsys):
+    save("sub/=a.wav", FAKE)
+    save("b.wav", np.zeros(RATE))
+    save("unlisted.wav", REAL)
+    expected = score(prior=0.3).at["sub/=a.wav", "cm-score"]
+    (tmp_path / "t.csv").write_text("filename,cm-score\nb.wav,\nlost.wav,\n=a,\n")
+    command = ["score", "in", "--model", str(model), "--template", "t.csv", "--prior", "0.3"]
+    assert main(command) == 1
+    said = capsys.readouterr()
+    *lines, last = said.out.splitlines()
+    assert lines == ["filename\tcm-score", "b.wav\t0.3", "lost.wav\t0.3"]
+    assert float(last.removeprefix("=a\t")) == pytest.approx(expected, abs=1e-4)
+    assert "stands in for a score for: b.wav, lost.wav" in said.err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--out", "in/a.wav"], "not written over"),
+        (["--html", "in/../in/other.wav"], "not written over"),
+        (["--template", "t.tsv", "--html", "t.tsv"], "not written over"),
+        (["--out", "x", "--html", "x"], "Two outputs"),
+        (["--out", "in"], "not a regular file"),
+        (["--json", "t.tsv"], "not a folder"),
+        (["--prior", "30"], "between 0 and 1"),
+        (["--far", "nan"], "between 0 and 0.5"),
+        (["--study", "tiny"], "not both"),
+    ],
+)
+def test_refusals_come_before_any_work(options, message, model, save, tmp_path, capsys):
+    before = save("a.wav", REAL).read_bytes()
+    save("other.wav", REAL)
+    (tmp_path / "t.tsv").write_text("filename\na.wav\n")
+    assert main(["score", "in/a.wav", "--model", str(model), *options]) == 2
+    assert message in capsys.readouterr().err
+    assert (tmp_path / "in/a.wav").read_bytes() == before
+
+
+def test_evidence_is_gathered_only_for_the_outputs_that_show_it(save, score, tmp_path, monkeypatch):
+    path = save("sub/a.wav", call(3))
+    row = score(json="details").iloc[0]
+    details = json.loads((tmp_path / "details/sub/a.wav.json").read_text())
+    assert details["cm-score"] == row["cm-score"]
+    assert details["sha256"] == store.file_sha256(path)
+    assert (list(details["detectors"]), len(details["windows"])) == (["probe"], 3)
+    assert details["evidence"] and all(finding["sentence"] for finding in details["evidence"])
+    monkeypatch.setattr(run, "examine", lambda path: pytest.fail("examined"))
+    assert score().iloc[0]["llr"] == row["llr"]
+
+
+def test_a_stopped_run_resumes_and_then_leaves_nothing(save, score, monkeypatch):
+    save("call.wav", call(20))
+    expected = score()
+    score_waves, scored = frozen.Model.score_waves, []
+
+    def counting(model, waves):
+        if len(scored) >= limit:
+            raise KeyboardInterrupt
+        scored.extend(waves)
+        return score_waves(model, waves)
+
+    monkeypatch.setattr(frozen.Model, "score_waves", counting)
+    limit = 8
+    with pytest.raises(KeyboardInterrupt):
+        score()
+    (file,) = journal.folder().iterdir()
+    file.write_text(file.read_text() + '\n{"cut sho')
+    limit = 100
+    pd.testing.assert_frame_equal(score(), expected)
+    assert len(scored) == 20
+    assert not list(journal.folder().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("model.json", '"format": 1', '"format": 2', "format"),
+        ("model.json", '"kind": "probe"', '"kind": "os"', "Unknown kind"),
+        ("model.json", "./encoders/0", "../elsewhere", "outside its folder"),
+        ("model.json", '"probe": 1', '"probe": 0', "another version"),
+        ("model.json", '"weights_sha256": "', '"weights_sha256": "0', "damaged"),
+        ("encoders/0/config.json", "{", '{"auto_map": {},', "other files or code"),
+        ("encoders/0/model.safetensors.index.json", "", "{}", "and no more"),
+    ],
+)
+def test_an_altered_model_is_refused(file, old, new, message, model, tmp_path):
+    path = shutil.copytree(model, tmp_path / "model") / file
+    path.touch()
+    path.write_text(path.read_text().replace(old, new, 1))
+    with pytest.raises(HearsayError, match=message):
+        storage.load(tmp_path / "model")
+
+
+def test_a_model_cannot_name_a_table_to_read(model, tmp_path):
+    path = shutil.copytree(model, tmp_path / "model") / "model.json"
+    table = {"probe": {"kind": "score_file", "path": "../scores.csv"}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"detectors": table}))
+    with pytest.raises(HearsayError, match="outside its folder"):
+        storage.load(path.parent)
+
+
+def test_export_keeps_out_of_a_folder_in_use(save, capsys):
+    save("a.wav", REAL)
+    assert main(["export", "tiny", "in"]) == 2
+    assert "holds a.wav" in capsys.readouterr().err
+
+
+def test_a_folds_thresholds_ignore_its_own_scores(selection):
+    trials = fitting.inner_trials(selection).assign(measured="wideband")
+    trials = pd.concat([trials, trials.assign(clip=trials["clip"] + " again")])  # Else too few.
+    shifted = trials.assign(score=trials["score"] + 100 * (trials["fold"] == 2))
+    before, after = (report.fold_scorers(selection, rows) for rows in (trials, shifted))
+    assert before[2].baselines and before[2].baselines == after[2].baselines
+    assert before[3].baselines != after[3].baselines
+
+
+@pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on the PATH")
+def test_the_page_plays_and_keeps_names_as_text(save, score, tmp_path, monkeypatch):
+    playwright = pytest.importorskip("playwright.sync_api")
+    monkeypatch.setattr("hearsay_core.scoring.page._FILE_SECONDS", (6, 8))
+    save(MARKUP, call(30, fake_at=range(17, 23)))
+    save("silent.wav", np.zeros(RATE)).with_name("broken.wav").touch()
+    score(html="page.html")
+    problems = []
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=CHROMIUM)
+        page = browser.new_page(viewport={"width": 375, "height": 700}, offline=True)
+        page.on("pageerror", problems.append)
+        page.on("console", problems.append)
+        page.goto((tmp_path / "page.html").as_uri())
+        assert page.locator("h2").all_inner_texts() == [MARKUP, "broken.wav", "silent.wav"]
+        assert page.evaluate("document.images[0].naturalWidth") == 1000
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        page.locator(".passage").click(force=True)  # A bar lies over it.
+        playwright.expect(page.locator(".cursor")).to_be_visible()
+        player = "a => [Number(a.dataset.start) + a.currentTime, a.duration]"
+        heard, duration = page.locator("audio").evaluate(player)
+        browser.close()
+    assert 17 < heard <= 27
+    assert duration == pytest.approx(8, abs=0.2)
+    assert problems == []

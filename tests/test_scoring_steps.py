@@ -1,0 +1,137 @@
+"""Windows, conditions, the aggregate and the thresholds, without a model."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+from hearsay_core.audio import RATE
+from hearsay_core.audio.codecs import round_trip
+from hearsay_core.audio.decode import decode
+from hearsay_core.audio.effects import add_noise
+from hearsay_core.audio.prepare import Preparation, prepare, sounding
+from hearsay_core.scoring.aggregate import best_stretch
+from hearsay_core.scoring.conditions import condition_of
+from hearsay_core.scoring.engine import judge_files
+from hearsay_core.scoring.fitting import baselines
+from hearsay_core.scoring.scorer import Scorer
+from hearsay_core.scoring.survey import survey
+from hearsay_core.scoring.windows import cut
+
+SPEECH = sorted(Path(__file__).parents[1].glob("params/starter/audio/pool-0[0-1]*.ogg"))
+PREPARATION = Preparation(window_seconds=3)
+TIME = np.arange(8 * RATE) / RATE
+
+
+def written(tmp_path, samples, name="a.wav"):
+    soundfile.write(tmp_path / name, samples, RATE, "FLOAT")
+    return tmp_path / name
+
+
+def trials(count=1000, measured="wideband", shift=0.0, seed=0, clusters=10):
+    """Calibrated scores: each class is normal, with a variance of twice its mean."""
+    is_fake = np.arange(2 * count) % 2 == 1
+    scores = np.random.default_rng(seed).normal(np.where(is_fake, 2, -2) + shift, 2)
+    clip = np.arange(2 * count)
+    columns = {"clip": clip, "cluster": clip % (2 * clusters), "is_fake": is_fake, "score": scores}
+    return pd.DataFrame(columns).assign(measured=measured, condition="clean")
+
+
+def judged(paths, llr=-9.0):
+    model = SimpleNamespace(score_waves=lambda waves: pd.DataFrame({"fused": [llr] * len(waves)}))
+    return list(judge_files(paths, Scorer("", model, PREPARATION, baselines(trials()), 1)))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_streamed_edges_are_those_of_the_whole_recording(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    swell = np.interp(TIME, np.linspace(0, 8, 12), [-70, *rng.uniform(-70, 0, 10), -70])
+    samples = (rng.normal(0, 0.2, len(TIME)) * 10 ** (swell / 20)).astype(np.float32)
+    (track,) = survey(written(tmp_path, samples), PREPARATION).tracks
+    assert slice(track.start, track.stop) == sounding(samples, Preparation(trim_keep_seconds=0))
+
+
+@pytest.mark.parametrize("loud_seconds", [0.6, 2.5])
+def test_a_short_recording_gives_exactly_the_studys_view(loud_seconds, tmp_path):
+    samples = decode(SPEECH[0])
+    samples = np.resize(samples, 3 * RATE) * np.where(TIME[: 3 * RATE] < loud_seconds, 1, 1e-3)
+    path = written(tmp_path, samples)
+    (window,) = cut(survey(path, PREPARATION), PREPARATION)
+    view = prepare(decode(path), PREPARATION, np.random.default_rng(0))
+    assert np.array_equal(prepare(window.samples, PREPARATION), view)
+
+
+def test_only_speech_is_scored(tmp_path):
+    rng = np.random.default_rng(0)
+    notes = np.repeat(rng.choice([220, 262, 294, 330, 392], 32), RATE // 4)
+    melody = sum(np.sin(2 * np.pi * n * np.cumsum(notes) / RATE) / n for n in range(1, 8))
+    sounds = {
+        "tone": np.sin(2 * np.pi * 440 * TIME) / 2,
+        "noise": rng.normal(0, 0.1, len(TIME)),
+        "melody": melody * np.exp(-8 * (TIME % 0.25)) / 4,
+        "offset": np.full(RATE, 0.3),
+        "syllable": np.pad(decode(SPEECH[0])[4000:8000], RATE),
+        "click": np.ones(1),
+    }
+    paths = [written(tmp_path, samples, f"{name}.wav") for name, samples in sounds.items()]
+    *others, speech = judged([*paths, SPEECH[0]])
+    assert [one.verdict for one in others] == ["no_speech"] * len(sounds)
+    assert speech.windows
+
+
+def test_conditions_are_told_from_the_signal():
+    rng = np.random.default_rng(0)
+    degradations = {
+        "wideband": None,
+        "narrowband": lambda samples: round_trip(samples, "mulaw"),
+        "noisy": lambda samples: add_noise(samples, rng, snr_db=20),
+        "very_noisy": lambda samples: add_noise(samples, rng, snr_db=5),
+    }
+    clips = [decode(path) for path in SPEECH]
+    for name, degrade in degradations.items():
+        found = [condition_of(prepare(clip, PREPARATION, None, degrade)) for clip in clips]
+        assert found.count(name) >= (0.95 if degrade else 0.6) * len(clips)
+
+
+def test_a_condition_without_thresholds_is_uncertain_whatever_its_score(tmp_path):
+    narrow = written(tmp_path, round_trip(decode(SPEECH[0]), "mulaw"))
+    for llr, verdict in {-9: "likely_real", 9: "likely_synthetic"}.items():
+        assert [one.verdict for one in judged([SPEECH[0], narrow], llr)] == [verdict, "uncertain"]
+
+
+@pytest.mark.parametrize("far", [0.02, 0.1])
+def test_thresholds_hold_their_rates_on_new_clips(far):
+    new = trials(5000, seed=100)
+    limits = [baselines(trials(200, seed=seed))["wideband"].thresholds(far) for seed in range(100)]
+    real, fake = (new.loc[new["is_fake"] == label, "score"] for label in (False, True))
+    assert 0.7 * far < np.mean([real > one.synthetic_above for one in limits]) < 1.15 * far
+    assert 0.07 < np.mean([fake < one.real_below for one in limits]) < 0.11
+
+
+def test_too_few_clips_or_voices_accuse_nobody():
+    assert not baselines(trials(19))
+    assert not baselines(trials(clusters=2))
+    assert not baselines(trials(measured="very_noisy"))
+    assert baselines(trials(48))["wideband"].thresholds(0.02).verdict(99) == "uncertain"
+    assert baselines(trials(50))["wideband"].thresholds(0.02).verdict(99) == "likely_synthetic"
+
+
+def test_only_a_condition_that_misleads_is_recalibrated():
+    found = baselines(pd.concat([trials(measured="noisy"), trials(measured="narrowband", shift=3)]))
+    assert found["noisy"].llr(3) == 3
+    assert found["narrowband"].llr(3) == pytest.approx(0, abs=0.2)
+
+
+def test_one_window_keeps_its_score():
+    assert best_stretch(np.array([1.5]), np.array([0.7]), spread=2) == pytest.approx((1.5, 0, 1))
+
+
+@pytest.mark.parametrize("windows", [2, 10, 100, 2400])
+def test_length_alone_does_not_raise_a_score(windows):
+    rng = np.random.default_rng(0)
+    scores = [best_stretch(rng.normal(0, 1, windows), np.ones(windows), 1).llr for _ in range(100)]
+    assert np.mean(scores) < 0.3
+    assert np.quantile(scores, 0.98) < 2.05  # That of a single window.
