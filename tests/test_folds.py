@@ -88,15 +88,16 @@ def test_no_family_or_speaker_crosses_a_split(trained_data):
     assert (clips.groupby("fold")["label"].nunique() == 2).sum() == 6
 
 
-@pytest.mark.parametrize("other", ["inner", "holdout", "stress", "test"])
-def test_a_planted_duplicate_is_caught_under_another_name_and_format(tiny_study, other):
-    data = load_data(tiny_study)
-    source, copy = data.split("inner").query("fold == 0").iloc[0], data.split(other).iloc[-1]
-    assert copy["fold"] != 0
-    soundfile.write(copy["path"], *soundfile.read(source["path"], dtype="int16"), format="FLAC")
+def test_planted_duplicates_are_caught_under_another_name_and_format(tiny_study, trained_data):
+    sources = trained_data.split("inner").query("fold == 0")["name"]
+    copies = trained_data.clips.query("fold != 0").groupby("split")["name"].last()
+    assert list(copies.index) == ["holdout", "inner", "stress", "test"]
+    for source, copy in zip(sources, copies, strict=False):
+        samples, rate = soundfile.read(tiny_study.folder / source, dtype="int16")
+        soundfile.write(tiny_study.folder / copy, samples, rate, format="FLAC")
     with pytest.raises(HearsayError, match="same audio is on both sides") as error:
         load_data(tiny_study)
-    assert source.name in str(error.value) and copy.name in str(error.value)
+    assert all(name in str(error.value) for name in [*sources[:4], *copies])
 
 
 def test_clips_without_speakers_stand_alone_with_a_warning_and_stay_put(tiny_study):

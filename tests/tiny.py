@@ -10,6 +10,7 @@ import shutil
 from functools import reduce
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pandas as pd
 import soundfile
@@ -142,6 +143,21 @@ def declare(study, name, **content):
     content = {"kind": "sweep", "cost": "as_scored"} | content
     write_text(study.folder / f"declarations/{name}.yaml", yaml.safe_dump(content, sort_keys=False))
     return declarations.declare(study, name)
+
+
+def stub_notebook(study, name, code, tags=("parameters",)):
+    """Put a notebook of one cell, after its parameters, in a study's workspace."""
+    parameters = nbformat.v4.new_code_cell("study = output = ''", metadata={"tags": list(tags)})
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    cells, path = (
+        [parameters, nbformat.v4.new_code_cell(code)],
+        study.workspace / f"notebooks/{name}.ipynb",
+    )
+    write_text(
+        path,
+        nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})),
+    )
+    return path
 
 
 def copy(study, root):

@@ -60,7 +60,7 @@ def execute(job: Job, counter: str = "") -> None:
         job.folder.mkdir()
         workspace, start = job.notebook.parents[1], time.monotonic()
         output = {"output": (job.folder / RESULTS).relative_to(workspace).as_posix()}
-        print(f"{counter} {job.label}", file=sys.stderr)
+        sys.stderr.write(f"{counter} {job.label}\n")  # One write, since jobs start together.
         try:
             papermill.execute_notebook(
                 job.notebook,

@@ -27,6 +27,8 @@ def shortcuts(data: Data) -> pd.DataFrame:
     listed = [name for name in _CATEGORIES if name in clips and clips[name].nunique() > 1]
 
     def auc(values: pd.Series, numeric: bool) -> metrics.Estimate:
+        # Unrounded, a few samples' difference at an edge would count as silence.
+        values = values.round(2) if numeric else values
         scores = _lookup_scores(values.loc[clips.index], clips, numeric)
         found = metrics.intervals(
             scores, clips["is_fake"], clips["cluster"], {}, seed=data.study.seed

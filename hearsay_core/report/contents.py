@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from hearsay_core.clips import Data
-from hearsay_core.feature_cache import Need, cached_examples
+from hearsay_core.feature_cache import Need, cached_examples, files_key
 from hearsay_core.folds import UNITS
 from hearsay_core.settings import Settings
 from hearsay_core.study import Study
@@ -34,7 +34,7 @@ def fold_members(data: Data) -> pd.DataFrame:
     pool = pool.assign(part=pool["fold"].astype(str).mask(pool["split"] == "holdout", "holdout"))
     families = pool[pool["is_fake"]].groupby("part")["family"]
     return counts(pool, ["part"]).assign(
-        held_out=families.agg(lambda names: ", ".join(sorted(set(names))))
+        held_out=families.agg(lambda names: ", ".join(sorted(set(names) - {""})) or None)
     )
 
 
@@ -100,9 +100,11 @@ def features(study: Study, needs: Mapping[str, Need]) -> pd.DataFrame:
         # As the study names them: a located encoder holds this machine's path.
         named = study.detectors[name].features()
         encoders = [feature.encoder.name for feature in named if hasattr(feature, "encoder")]
+        files = study.detector(name).files()
         return {
             "kind": study.detectors[name].kind,
             "encoders": ", ".join(dict.fromkeys(encoders)) or None,
+            "digest_of_its_files": files_key(study, files) if files else None,
             "conditions": ", ".join(rows["condition"].unique()),
             "views": len(rows),
             "values_a_view": sum(first.stack(feature).size for feature in wanted),

@@ -19,8 +19,11 @@ def folds(data: Data) -> str:
     for number, (name, clips) in enumerate(parts.items()):
         fake, real = clips[clips["is_fake"]], clips[~clips["is_fake"]]
         families = examples(fake["unit"].value_counts().index, most=3)
-        groups = f"{len(real):,} real in {real['unit'].nunique()} groups"
-        lines.append(_node(f"part{number}", name, f"{len(fake):,} fake: {families}", groups))
+        count = real["unit"].nunique()
+        groups = f"{count} group{'s' if count > 1 else ''}"
+        fakes = f"{len(fake):,} fake" + (f": {families}" if fake["family"].any() else "")
+        reals = f"{len(real):,} real" + (f" in {groups}" if real["group"].any() else "")
+        lines.append(_node(f"part{number}", name, fakes, reals))
         lines.append(
             f"pool --> part{number} --> {'headline' if name == 'Holdout' else 'selection'}"
         )

@@ -142,12 +142,16 @@ def flattery(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
     return table.loc[rows["detector"].unique()].add_prefix("eer_")
 
 
-def in_sample(data: Data, sets_and_models: pd.Index) -> list[bool]:
-    """Tell, for each set and model, whether it learned from that set's families or voices."""
+def in_sample(data: Data, sets_and_models: pd.Index) -> list[bool | None]:
+    """Tell, for each set and model, whether it learned from that set's families or voices.
+
+    Where the set or the training clips name none, nobody can tell.
+    """
     learned = set(data.split(*TRAINING)["cluster"]) - {""}
-    overlapping = set(data.clips.loc[data.clips["cluster"].isin(learned), "corpus"])
+    named = data.clips[data.clips["cluster"] != ""]
+    overlaps = named["cluster"].isin(learned).groupby(named["corpus"]).any() if learned else {}
     fixed = {name for name, one in data.study.detectors.items() if type(one).fit is Detector.fit}
-    return [name in overlapping and model not in fixed for name, model in sets_and_models]
+    return [model not in fixed and overlaps.get(name) for name, model in sets_and_models]
 
 
 def interval_coverage(seed: int) -> pd.DataFrame:

@@ -1,0 +1,144 @@
+"""A change outdates exactly the notebook runs that it can reach."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import nbformat
+import pytest
+import tiny
+
+from hearsay_core import code_keys, record
+from hearsay_core.clips import load_data
+from hearsay_core.pipeline.plan import plan
+
+NOTEBOOKS = [
+    "01_data",
+    "02_features",
+    "03_train",
+    "04_validate",
+    "05_sweep",
+    "06_holdout",
+    "07_stress",
+]
+EVERY = "01 02 03:handcrafted 03:probe 04 05 06 07"
+PROBE, TREES = (f"02 03:{name} 04 05 06 07" for name in ("probe", "handcrafted"))
+
+
+@pytest.fixture
+def data(trained_data, tmp_path):
+    """The tiny clips, with settings, notebooks and a record that a test may change."""
+    unread = shutil.ignore_patterns("audio", "runs")
+    shutil.copytree(trained_data.study.workspace, tmp_path, dirs_exist_ok=True, ignore=unread)
+    overrides = {"notebooks": NOTEBOOKS, "detectors": {"probe": {"twins": 1}}}
+    return replace(trained_data, study=tiny.write_study(tmp_path, overrides))
+
+
+def keys(data):
+    return {job.key: job for stage in plan(data) for job in stage}
+
+
+def outdated(before, data):
+    """Name the jobs with a new key: a notebook's number and, for training, the detector."""
+    jobs = [job for key, job in keys(data).items() if key not in before]
+    names = {f"{job.label[:2]}:{job.parameters.get('detector', '')}".rstrip(":") for job in jobs}
+    return " ".join(sorted(names))
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        ({"title": "Renamed", "expected_fake_share": 0.2}, ""),
+        ({"seed": 1}, EVERY),
+        ({"preparation": {"band_hz": 4000}}, EVERY),
+        ({"detectors": {"handcrafted": {"trees": 11}}}, TREES),
+        ({"detectors": {"handcrafted": {"fusion": "never"}}}, "04 05 06 07"),
+        ({"augmentation": {"rawboost_probability": 0.123}}, PROBE),
+        ({"perturbations": {"noise": 10}}, EVERY.removeprefix("01 ")),
+        ({"cost": "asvspoof5"}, EVERY.removeprefix("01 02 ")),
+    ],
+)
+def test_a_setting_outdates_its_dependants(data, overrides, expected):
+    before = keys(data)
+    assert outdated(before, replace(data, study=tiny.change(data.study, overrides))) == expected
+
+
+@pytest.mark.parametrize(
+    ("split", "while_sealed", "once_open"),
+    [
+        ("inner", EVERY, EVERY),
+        ("holdout", "01 04", "01 04 06"),
+        ("stress", "01", "01 07"),
+        ("test", "01", "01"),
+    ],
+)
+def test_audio_outdates_its_dependants(data, split, while_sealed, once_open):
+    clips = data.clips.copy()
+    clips.loc[data.split(split).index[0], "audio"] = "other"
+    assert outdated(keys(data), replace(data, clips=clips)) == while_sealed
+    record.unseal(data.study)
+    assert outdated(keys(data), replace(data, clips=clips)) == once_open
+
+
+def test_only_a_files_content_counts_and_a_lost_stress_clip_retrains_nothing(tiny_study):
+    data = load_data(tiny_study)
+    before, inner = keys(data), Path(data.split("inner")["path"].iloc[0])
+    inner.touch()
+    Path(data.split("stress")["path"].iloc[0]).unlink()
+    assert outdated(before, load_data(tiny_study)) == "01"
+    tiny.write_clip(inner, tiny.voice(999))
+    assert outdated(before, load_data(tiny_study)) == "01 02 03:handcrafted 04"
+
+
+def edit_notebook(study):
+    path = study.workspace / "notebooks/04_validate.ipynb"
+    notebook = nbformat.read(path, 4)
+    notebook.cells[0].source += " And more."
+    nbformat.write(notebook, path)
+
+
+@pytest.mark.parametrize(
+    ("act", "expected"),
+    [
+        (record.unseal, "05 06 07"),
+        (
+            lambda study: tiny.declare(study, "a", candidates={"b": {"members": ["probe"]}}),
+            "05 06 07",
+        ),
+        (lambda study: tiny.checkpoint(study.folder / "encoder", seed=1), PROBE),
+        (edit_notebook, "04"),
+    ],
+)
+def test_an_act_outdates_its_dependants(data, act, expected):
+    before = keys(data)
+    act(data.study)
+    assert outdated(before, data) == expected
+
+
+@pytest.mark.parametrize(
+    ("module", "expected"),
+    [
+        ("audio/prepare.py", EVERY),
+        ("audio/augment.py", PROBE),
+        ("features/moments.py", PROBE),
+        ("features/acoustic/spectral.py", TREES),
+        ("protocol/ledger.py", "05 06"),
+        ("site/pages.py", ""),
+    ],
+)
+def test_code_outdates_its_dependants(data, monkeypatch, module, expected):
+    def edited(path, parse=code_keys._parse):
+        digest, imports = parse(path)
+        return digest + "edited" * path.match(module), imports
+
+    before = keys(data)
+    monkeypatch.setattr(code_keys, "_parse", edited)
+    assert outdated(before, data) == expected
+
+
+def test_comments_and_docstrings_are_not_code(tmp_path):
+    sources = ['"""Said."""\nx = (1)  # why', '"""Said again."""\nx = 1', '"""Said."""\nx = 2']
+    for number, source in enumerate(sources):
+        (tmp_path / f"{number}.py").write_text(source)
+    commented, reworded, changed = (code_keys._parse(tmp_path / f"{n}.py") for n in range(3))
+    assert commented == reworded != changed

@@ -1,0 +1,189 @@
+"""`hearsay run`. A kernel takes seconds to start, so most tests run the cells in this process."""
+
+import errno
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pandas as pd
+import papermill
+import pytest
+import tiny
+
+from hearsay_core import cli, parallel, record, store, training
+from hearsay_core.clips import load_data
+from hearsay_core.protocol import ledger
+from hearsay_core.report import performance
+
+NOTEBOOKS = ["01_data", "04_validate", "06_holdout"]
+RECORD = "import pathlib\npathlib.Path(output).mkdir()\npathlib.Path(output, 'a').write_text(study)"
+
+
+@pytest.fixture
+def study(trained_data, tmp_path, monkeypatch):
+    """A study of stub notebooks, in the working directory, on clips that are already listed."""
+    study = tiny.write_study(tmp_path, {"notebooks": NOTEBOOKS, "detectors": {"probe": None}})
+    for name in NOTEBOOKS:
+        tiny.stub_notebook(study, name, RECORD)
+    monkeypatch.setattr(
+        "hearsay_core.clips.load_data", lambda study: replace(trained_data, study=study)
+    )
+    monkeypatch.chdir(tmp_path)
+    return study
+
+
+@pytest.fixture
+def ran(monkeypatch):
+    """The notebooks that were run, one at a time and without a kernel."""
+    names = []
+
+    def execute_notebook(source, target, parameters, **_):
+        names.append(source.stem)
+        notebook, scope = nbformat.read(source, 4), {"display": lambda shown: None}
+        for cell in notebook.cells:
+            if cell.cell_type == "code":
+                exec(cell.source, scope)
+                scope |= parameters if "parameters" in cell.metadata.get("tags", ()) else {}
+        nbformat.write(notebook, target)
+
+    monkeypatch.setattr(papermill, "execute_notebook", execute_notebook)
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
+    return names
+
+
+def run():
+    return cli.main(["run", "tiny"])
+
+
+def published(study):
+    files = (study.workspace / "book/results/tiny").rglob("*")
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files if path.is_file()}
+
+
+def test_only_what_is_out_of_date_or_damaged_is_run(study, ran):
+    assert run() == 0 and sorted(ran) == NOTEBOOKS
+    first = published(study)
+    assert run() == 0 and len(ran) == 3 and published(study) == first
+    tiny.stub_notebook(study, "04_validate", RECORD + "\n1")
+    assert run() == 0 and ran[3:] == ["04_validate"]
+    for result in study.runs.glob("notebooks/*/results/a"):
+        result.write_text("damaged")
+    assert run() == 0 and sorted(ran[4:]) == NOTEBOOKS
+    assert (study.workspace / "book/results/tiny/01_data/a").read_text() == "tiny"
+
+
+def test_a_read_made_elsewhere_outdates_the_page_that_counts_reads(study, ran):
+    run()
+    store.write_text(ledger.ledger_folder(study) / "another.json", "{}")
+    assert run() == run() == 0 and ran[3:] == ["06_holdout"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"), [("KeyboardInterrupt", 130), (f"OSError({errno.ENOSPC}, 'Disk full')", 2)]
+)
+def test_a_stopped_run_publishes_nothing_and_resumes(study, ran, fault, status):
+    once = f"\nif not (mark := pathlib.Path('mark')).exists():\n  mark.touch()\n  raise {fault}"
+    tiny.stub_notebook(study, "04_validate", RECORD + once)
+    assert run() == status and not published(study)
+    assert run() == 0 and sorted(ran) == sorted([*NOTEBOOKS, "04_validate"])
+
+
+def test_two_copies_at_once_run_each_notebook_once(study, ran):
+    with ThreadPoolExecutor(2) as copies:
+        assert list(copies.map(lambda _: run(), range(2))) == [0, 0]
+    assert sorted(ran) == NOTEBOOKS and len(published(study)) == 7
+
+
+def test_a_notebook_without_a_parameters_tag_stops_the_run_before_any_work(study, ran, capsys):
+    tiny.stub_notebook(study, "06_holdout", RECORD, tags=[])
+    assert (run(), ran) == (2, [])
+    assert "06_holdout.ipynb: no cell is tagged 'parameters'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("raise RuntimeError('broken')", "01_data failed with RuntimeError: broken"),
+        ("import os; os._exit(1)", "01_data failed: its kernel died"),
+    ],
+)
+def test_a_notebook_that_fails_in_a_real_kernel_is_named(study, capsys, code, message):
+    tiny.stub_notebook(study, "01_data", code)
+    assert run() == 2 and not published(study)
+    assert message in capsys.readouterr().err
+
+
+def test_damaged_caches_and_a_full_disk_change_no_number(tiny_study, monkeypatch):
+    def scores():
+        return training.fold_scores(load_data(tiny_study), "handcrafted")
+
+    def disk_full(path, data, write=Path.write_bytes):
+        write(path, data[:10])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    expected = scores()
+    for cache in ("inventory", "views", "features/*/*", "models", "scores"):
+        files = sorted(tiny_study.runs.glob(f"{cache}/[!.]*"))
+        for number, path in enumerate(files[:1] if cache == "inventory" else files[:6]):
+            content = bytearray(path.read_bytes())
+            content[-1 if path.suffix == ".safetensors" else 30] ^= 0xFF
+            path.write_bytes(content[: len(content) // 2] if number % 2 else content)
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space left"):
+        patch.setattr(Path, "write_bytes", disk_full)
+        scores()
+    assert not list(tiny_study.runs.rglob("*.partial*"))
+    assert scores().equals(expected)
+
+
+def test_a_table_of_paths_and_labels_gives_a_report_sealed_and_then_open(
+    tiny_study, ran, monkeypatch
+):
+    (tiny_study.folder / "audio").rename(tiny_study.folder / "my clips")
+    rows = pd.read_csv(tiny_study.folder / "manifest.csv")
+    rows["path"] = rows["path"].str.replace("audio/", "my clips/")
+    sets = {
+        "pool": rows.query("subset == 'pool'"),
+        "stress": rows.query("subset == 'stress' and label == 'fake'"),
+    }
+    for name, table in sets.items():
+        table[["path", "label"]].to_csv(tiny_study.folder / f"{name}.csv", index=False)
+    own = {name: {"subset": None, "corpus": {"path": f"{name}.csv"}} for name in sets}
+    notebooks = ["01_data", "02_features", "04_validate", "05_sweep", "06_holdout", "07_stress"]
+    study = tiny.change(tiny_study, {"sets": own | {"test": None}, "notebooks": notebooks})
+    monkeypatch.chdir(study.workspace)
+    # The simulation reads nothing of the study, and has its own tests.
+    monkeypatch.setattr(performance, "interval_coverage", lambda seed: pd.DataFrame())
+
+    def items(notebook):
+        results = study.workspace / "book/results/tiny" / notebook / "results.json"
+        return {item["name"]: item for item in json.loads(results.read_text())["items"]}
+
+    def first_row(table):
+        return dict(zip(table["columns"], table["rows"][0]["cells"], strict=True))
+
+    assert run() == 0
+    assert "split clip by clip" in items("04_validate")["ungrouped"]["text"]
+    assert first_row(items("04_validate")["overall"])["eer"]["value"] < 0.25
+    assert list(items("07_stress")) == ["sealed"] and not ledger.reads(study)
+
+    record.unseal(study)
+    assert run() == run() == 0 and sorted(ran[6:]) == notebooks[3:]
+    assert first_row(items("06_holdout")["overall"])["eer"]["value"] < 0.35
+    assert first_row(items("06_holdout")["reads"]) == {"reads": 2}
+    stress = first_row(items("07_stress")["errors"])
+    assert (stress["real"], stress["fake"], stress["in_sample"]) == (0, 6, None)
+    assert not any(str(study.workspace).encode() in text for text, _ in published(study).values())
+
+
+def test_the_generator_table_singles_out_the_weak_one(trained_data):
+    inner = trained_data.split("inner")
+    weak = inner["generator"].max()
+    score = np.where(inner["is_fake"] & (inner["generator"] != weak), 1, np.resize([-1, 1], 60))
+    rows = inner.assign(detector="made_up", score=score)
+    table = performance.misses_by(trained_data.study, rows, {"made_up": 0}, "generator")
+    assert (table.index[0], list(table["clips"])) == (weak, [6] * 5)
+    worst, *others = table["share_missed_made_up"]
+    assert worst.low < worst.value == 0.5 < worst.high and not any(one.value for one in others)
