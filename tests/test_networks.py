@@ -114,6 +114,16 @@ def test_fine_tuning_moves_lower_layers_less(family, encoders):
     assert detector.files() == detector.encoder.files() != []
 
 
+def test_an_encoder_run_at_every_step_gives_the_scores_of_cached_frames(tmp_path):
+    encoder = {"name": str(tiny.checkpoint(tmp_path, "wavlm")), "precision": "float32"}
+    live, cached = (make("llgf", encoder, steps=2, cache_frames=kept) for kept in (False, True))
+    first, again = (live.fit(planted(live, 0, 4), 0) for _ in range(2))
+    np.testing.assert_equal(first, again)
+    assert live.features() == [Waveform()]
+    scores = [detector.score(first, planted(detector, 1, 4)) for detector in (live, cached)]
+    np.testing.assert_allclose(*scores, atol=1e-4)
+
+
 def test_the_log_mel_system_has_the_published_size():
     network = plug_in("hearsay_core.detectors", {"kind": "resnet_cot"}).network(())
     assert sum(p.numel() for p in network.parameters()) == pytest.approx(3.55e6, rel=0.01)

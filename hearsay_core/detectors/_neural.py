@@ -1,7 +1,9 @@
 """What the detectors that train a network have in common."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +17,7 @@ from hearsay_core.features import Feature
 from hearsay_core.features.encoder import Encoder
 from hearsay_core.features.examples import Examples
 from hearsay_core.features.frames import FRAMES_A_SECOND, Frames
+from hearsay_core.features.waveform import Waveform
 from hearsay_core.store import Arrays
 
 if TYPE_CHECKING:
@@ -26,7 +29,11 @@ class Neural(Recipe, Detector):
 
     @abstractmethod
     def network(self, shape: tuple[int, ...]) -> "nn.Module":
-        """Build the untrained network, given the shape of its feature at one instant."""
+        """Build the untrained network, given the shape of its input at one instant."""
+
+    def inputs(self, clips: np.ndarray) -> np.ndarray:
+        """Turn a batch of the feature into the network's input."""
+        return clips
 
     def fit(self, examples: Examples, seed: int) -> Arrays:
         from hearsay_core.detectors._networks import loop
@@ -34,18 +41,22 @@ class Neural(Recipe, Detector):
         (feature,) = self.features()
         rate = FRAMES_A_SECOND / feature.average if isinstance(feature, Frames) else RATE
         crops = batches(examples, feature, rate, self, seed)
-        return loop.train(partial(self._network_for, examples), crops, self, seed)
+        steps = ((self.inputs(clips), is_fake) for clips, is_fake in crops)
+        return loop.train(self._builder(examples), steps, self, seed)
 
     def score(self, weights: Arrays, examples: Examples) -> np.ndarray:
         from hearsay_core.detectors._networks import loop
 
         if not len(examples):
             return np.zeros(0)
-        clips = map(partial(examples.read, *self.features()), examples.rows["view"])
-        return loop.score(partial(self._network_for, examples), weights, clips)
+        clips = map(partial(examples.read, self.features()[0]), examples.rows["view"])
+        inputs = (self.inputs(clip[None])[0] for clip in clips)
+        return loop.score(self._builder(examples), weights, inputs)
 
-    def _network_for(self, examples: Examples) -> "nn.Module":
-        return self.network(examples.take(slice(1)).stack(*self.features()).shape[2:])
+    def _builder(self, examples: Examples) -> Callable[[], "nn.Module"]:
+        # This also loads a frozen encoder now, before it could draw from the seeded generator.
+        first = self.inputs(examples.take(slice(1)).stack(*self.features()))
+        return partial(self.network, first.shape[2:])
 
 
 class BackEnd(Neural):
@@ -57,6 +68,8 @@ class BackEnd(Neural):
     """Hidden states to weigh; 0 is the first layer's input. Later layers are never run."""
     average_frames: PositiveInt = 1
     """Frames of 20 ms that are averaged into one. It divides the cache's size and a fit's time."""
+    cache_frames: bool = True
+    """Keep each view's frames on disk. Otherwise the frozen encoder runs on every training crop."""
 
     @property
     def frames(self) -> Frames:
@@ -65,4 +78,12 @@ class BackEnd(Neural):
         return Frames(encoder=self.encoder, taps=taps, average=self.average_frames)
 
     def features(self) -> list[Feature]:
-        return [self.frames]
+        return [self.frames if self.cache_frames else Waveform()]
+
+    def files(self) -> list[Path]:
+        return self.encoder.files()
+
+    def inputs(self, clips: np.ndarray) -> np.ndarray:
+        if self.cache_frames:
+            return clips
+        return np.stack(Frames.extract([self.frames], list(clips))[0])

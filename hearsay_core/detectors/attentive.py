@@ -1,8 +1,8 @@
 """An encoder's weighted layers, attentive statistics pooling and a linear output."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from hearsay_core.detectors._networks import Ranges
@@ -39,10 +39,10 @@ class Attentive(BackEnd):
     """Train the encoder too; ``{}`` takes the defaults. It then runs at every step."""
 
     def features(self) -> list[Feature]:
-        return [Waveform() if self.fine_tune else self.frames]
+        return [Waveform()] if self.fine_tune else super().features()
 
-    def files(self) -> list[Path]:
-        return self.encoder.files()
+    def inputs(self, clips: np.ndarray) -> np.ndarray:
+        return clips if self.fine_tune else super().inputs(clips)
 
     def network(self, shape: tuple[int, ...]) -> "nn.Module":
         from hearsay_core.detectors._networks.attentive import FineTuned, TunedEncoder, head

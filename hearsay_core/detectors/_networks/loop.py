@@ -86,7 +86,7 @@ def _tensor(values: np.ndarray, device: torch.device) -> Tensor:
 
 
 def _optimiser(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
-    own = getattr(network, "own_rates", dict)()
+    own: dict[nn.Parameter, float] = getattr(network, "own_rates", dict)()
     groups: dict[float, list[nn.Parameter]] = {}
     for parameter in network.parameters():
         groups.setdefault(own.get(parameter, recipe.learning_rate), []).append(parameter)
