@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -91,10 +92,11 @@ def test_a_stopped_run_publishes_nothing_and_resumes(study, ran, fault, status):
     assert run() == 0 and sorted(ran) == sorted([*NOTEBOOKS, "04_validate"])
 
 
-def test_two_copies_at_once_run_each_notebook_once(study, ran):
+def test_two_copies_at_once_run_each_notebook_once(study, ran, capsys):
     with ThreadPoolExecutor(2) as copies:
         assert list(copies.map(lambda _: run(), range(2))) == [0, 0]
     assert sorted(ran) == NOTEBOOKS and len(published(study)) == 7
+    assert sum(map(int, re.findall(r"Ran (\d)", capsys.readouterr().out))) == 3
 
 
 def test_a_notebook_without_a_parameters_tag_stops_the_run_before_any_work(study, ran, capsys):

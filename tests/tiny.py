@@ -7,7 +7,7 @@ Overrides are merged into `STUDY` key by key, and ``None`` removes a key.
 """
 
 import shutil
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 
 import nbformat
@@ -80,6 +80,9 @@ def voice(seed, fake=False, seconds=1.0, rate=RATE):
     return (samples * rng.uniform(0.03, 0.08) / samples.std()).astype(np.float32)
 
 
+_corpus_voice = cache(voice)
+
+
 def write_clip(path, samples, rate=RATE):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, samples, rate)
@@ -100,7 +103,7 @@ def write_corpus(folder):
     for subset, label, source, count in sources:
         for take in range(count):
             path = f"audio/{source}-{take}.wav"
-            write_clip(folder / path, voice(len(rows), label == "fake"))
+            write_clip(folder / path, _corpus_voice(len(rows), label == "fake"))
             known = {"label": label, "generator" if label == "fake" else "speaker": source}
             rows.append({"path": path, "subset": subset} | ({} if subset == "test" else known))
     pd.DataFrame(rows).to_csv(folder / "manifest.csv", index=False)
@@ -147,7 +150,7 @@ def declare(study, name, **content):
 
 def stub_notebook(study, name, code, tags=("parameters",)):
     """Put a notebook of one cell, after its parameters, in a study's workspace."""
-    parameters = nbformat.v4.new_code_cell("study = output = ''", metadata={"tags": list(tags)})
+    parameters = nbformat.v4.new_code_cell("study = ''\noutput = ''", metadata={"tags": list(tags)})
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     cells, path = (
         [parameters, nbformat.v4.new_code_cell(code)],

@@ -38,24 +38,24 @@ def execute_all(stages: Sequence[Sequence[Job]]) -> int:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, str(parallel.cores() // kernels))
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
-    number = 0
+    number = ran = 0
     for stage in filter(None, stale):
         graph = {
             job.key: (execute, job, f"[{number + n}/{total}]") for n, job in enumerate(stage, 1)
         }
-        dask.threaded.get(graph, list(graph), num_workers=kernels)
+        ran += sum(dask.threaded.get(graph, list(graph), num_workers=kernels))
         number += len(stage)
-    return total
+    return ran
 
 
-def execute(job: Job, counter: str = "") -> None:
-    """Run one notebook, unless another process has meanwhile."""
+def execute(job: Job, counter: str = "") -> bool:
+    """Run one notebook, unless another process has meanwhile, and say whether it was run here."""
     import papermill
     from nbclient.exceptions import DeadKernelError
 
     with store.lock(job.folder):
         if seconds_taken(job) is not None:
-            return
+            return False
         shutil.rmtree(job.folder, ignore_errors=True)
         job.folder.mkdir()
         workspace, start = job.notebook.parents[1], time.monotonic()
@@ -84,6 +84,7 @@ def execute(job: Job, counter: str = "") -> None:
             ) from None
         done = {"seconds": time.monotonic() - start, "files": _contents(job)}
         store.write_text(job.folder / _DONE, json.dumps(done))
+    return True
 
 
 def _contents(job: Job) -> dict[str, str]:
