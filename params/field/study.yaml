@@ -35,3 +35,25 @@ detectors:
     {kind: handcrafted, twins: 2, trees: 400, leaves: 12, least_rows_in_leaf: 30, column_share: 0.2}
   # The reference recipe: one frozen layer's mean into logistic regression.
   probe: {kind: probe}
+  # The mean of these two is the averaged pair, the best baseline known beforehand.
+  whisper_layers:
+    <<: &every_layer {kind: probe, combine: average, pooling: mean_std, c: 0.03, perturbed: false}
+    layers: [0, 1, 2, 3, 4, 5, 6]
+  wav2vec2_layers:
+    <<: *every_layer
+    layers: [0, 1, 2, 3, 4, 5, 6, 7]
+    encoder: {name: facebook/wav2vec2-base-960h, revision: 22aad52d435eb6dbaf354bdad9b0da84ce7d6156}
+  attentive:
+    kind: attentive
+    layers: [1, 2, 3, 4]
+    average_frames: 10
+    attention_units: 32
+    standardise: true
+    steps: 600
+    learning_rate: 0.002
+    perturbed: false
+    nested: false
+    fusion: never
+  # AASIST with its published weights, trained on ASVspoof 2019 alone: minus its bona fide logit,
+  # on each excerpt tiled to 64,600 samples.
+  aasist: {kind: score_file, path: aasist-scores.csv}
