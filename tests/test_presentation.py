@@ -1,5 +1,6 @@
 """The grid metric, decisions during a call, and calls joined from out-of-fold clips."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,6 +18,7 @@ from hearsay_core.metrics import Estimate
 from hearsay_core.metrics.grid import on_grid
 from hearsay_core.protocol import calls
 from hearsay_core.report import presented
+from hearsay_core.training import SCORE_COLUMNS
 
 
 def test_the_grid_agrees_with_the_exact_metric_until_an_outlier_coarsens_it():
@@ -125,6 +127,19 @@ def test_net_speech_is_less_than_a_crop_with_pauses(tiny_study):
     data = load_data(tiny_study)
     whole = calls.net_seconds(data)
     listening = tiny.change(tiny_study, {"preparation": {"least_speech_seconds": 0.5}})
-    net = calls.net_seconds(type(data)(listening, data.clips, data.left_out, []))
+    net = calls.net_seconds(replace(data, study=listening))
     assert (net <= whole).all()
     assert net.sum() < whole.sum()
+
+
+def test_error_by_length_has_a_row_for_each_condition_and_checkpoint_reached(tiny_study):
+    data = load_data(tiny_study)
+    inner = data.split("inner").reset_index().assign(detector="probe")
+    scores = pd.concat(
+        inner.assign(condition=name, score=sign * inner["is_fake"])[SCORE_COLUMNS]
+        for name, sign in {"playback": -1.0, "noise": 0.0, "clean": 1.0}.items()
+    )
+    table = presented.by_length(data, presented.channel_trials(data, scores))
+    found = {(name, seconds): eer.value for (name, _, seconds), eer in table["eer"].items()}
+    assert found == {("clean", 2): 0, ("clean", 3): 0, ("playback", 2): 1, ("playback", 3): 1}
+    assert table["seconds_heard"].tolist() == [2, 3, 2, 3]

@@ -16,7 +16,7 @@ from hearsay_core.audio.decode import decode
 from hearsay_core.cli import main
 from hearsay_core.clips import load_data
 from hearsay_core.errors import HearsayError
-from hearsay_core.protocol.declarations import declared
+from hearsay_core.protocol.declarations import declare, declared
 from hearsay_core.report import performance
 from hearsay_core.study import load_study
 from hearsay_core.tables import read_scores
@@ -53,7 +53,7 @@ def speak():
 
 
 def small_copy(name, family, root, monkeypatch, corpora, notebooks):
-    """Copy a study with its record. Only the encoder, the networks' sizes and the notebooks change."""
+    """Copy a study with its record, swapping its encoder, sizes and list of notebooks."""
     for variable, path in corpora.items():
         monkeypatch.setenv(f"HEARSAY_{variable}", str(path))
     shutil.copytree(tiny.REPOSITORY / "notebooks", root / "notebooks")
@@ -96,6 +96,18 @@ def test_a_study_ships_declared_and_without_corpora_says_what_to_set(name, kinds
     assert [entry["content"]["kind"] for entry in declared(study)][: len(kinds)] == kinds
     with pytest.raises(HearsayError, match=f"{variable}.* is not set"):
         load_data(study)
+
+
+def test_the_spectra_addendum_can_be_declared_only_once_its_detector_is_added(tmp_path):
+    params = tiny.REPOSITORY / "params"
+    folder = shutil.copytree(params / "hearsay", tmp_path / "params/hearsay")
+    with pytest.raises(HearsayError, match="Unknown detector 'spectra'"):
+        declare(load_study("hearsay", tmp_path), "spectra")
+    settings = yaml.safe_load((folder / "study.yaml").read_bytes())
+    example = yaml.safe_load((params / "examples/spectra-aasist.yaml").read_bytes())
+    settings["detectors"] |= example["detectors"]
+    (folder / "study.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
+    assert declare(load_study("hearsay", tmp_path), "spectra")["name"] == "spectra"
 
 
 def test_the_hearsay_study_runs_to_a_submission(tmp_path, monkeypatch, speak):

@@ -101,17 +101,12 @@ def test_the_submission_follows_the_template_and_gives_declined_clips_the_prior(
 
 
 def test_the_smoke_alarm_sounds_only_far_from_the_expected_share(tmp_path):
-    study = tiny.write_study(tiny_workspace(tmp_path), {"expected_fake_share": 0.3})
+    study = tiny.write_study(tmp_path, {"expected_fake_share": 0.3})
     ranks = np.arange(1000) / 1000
     found = pd.DataFrame({"near": ranks < 0.274, "high": ranks < 0.9, "low": ranks < 0.05})
     table = unlabeled.smoke_alarm(study, found.astype(float))
     assert table["alarm"].to_dict() == {"near": False, "high": True, "low": True}
     assert table.loc["near", "share_flagged"].value == pytest.approx(0.274)
-
-
-def tiny_workspace(root):
-    (root / "notebooks").mkdir()
-    return root
 
 
 def declare_bands(study, name):
@@ -121,7 +116,8 @@ def declare_bands(study, name):
 
 
 def test_a_score_needs_bands_of_its_own_declared_before_it(tmp_path, monkeypatch, capsys):
-    study = tiny.write_study(tiny_workspace(tmp_path))
+    study = tiny.write_study(tmp_path)
+    (tmp_path / "notebooks").mkdir()
     monkeypatch.chdir(tmp_path)
 
     def enter(score):

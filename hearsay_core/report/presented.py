@@ -33,7 +33,8 @@ def grid(rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
 
     def of(part: pd.DataFrame) -> pd.Series:
         trials = part["score"], part["is_fake"]
-        coarse, row = on_grid(*trials), {}
+        coarse = on_grid(*trials)
+        row: dict[str, float] = {}
         for name, exact, found in (
             (MDR, mdr_at_far(*trials), coarse["mdr"]),
             ("eer", eer(*trials), coarse["eer"]),
