@@ -47,7 +47,10 @@ def load_data(study: Study) -> Data:
     unwanted = clips[related_to_holdout].assign(problem="its family or group is in the holdout")
     clips = clips[~related_to_holdout]
     _refuse_shared_audio(clips)
-    return Data(study, clips, pd.concat([listed[~usable], unwanted]), notes)
+    clips = _vocode(study, clips)
+    spoiled = clips["problem"] != ""
+    left_out = pd.concat([listed[~usable], unwanted, clips[spoiled][listed.columns]])
+    return Data(study, clips[~spoiled], left_out, notes)
 
 
 def shuffled(clips: pd.DataFrame, *seed: object) -> pd.DataFrame:
@@ -96,6 +99,8 @@ def _select(name: str, wanted: ClipSet, clips: pd.DataFrame) -> pd.DataFrame:
         raise HearsayError(
             f"The set {name} needs labels, and lacks them for {examples(unlabeled)}."
         )
+    if wanted.vocoding:
+        clips = clips[clips["label"] == "real"]
     own = ["name", "role", "corpus", "split", "fold", "unit", "cluster", "clip", *COLUMNS]
     clips = clips.rename(columns={column: f"listed_{column}" for column in own})
     clips = clips.rename(columns={"id": "name"}).assign(corpus=name, role=wanted.role)
@@ -121,10 +126,15 @@ def _place(study: Study, clips: pd.DataFrame) -> pd.DataFrame:
     # The pool's sets are split together; every other set stands alone.
     together = clips.groupby(clips["corpus"].mask(pooled, ""))
     clips = clips.assign(unit=pd.concat([folds.units(part) for _, part in together]))
+    vocoded = clips["corpus"].isin([name for name, one in study.sets.items() if one.vocoding])
+    source_unit = clips["audio"].map(clips[pooled].groupby("audio")["unit"].first())
+    clips["unit"] = clips["unit"].mask(vocoded & source_unit.notna(), source_unit)
     for family, marks in study.related_families.items():
         for mark in marks:
             marked = clips["generator"].str.lower().str.contains(mark.lower(), regex=False)
             clips.loc[marked & ~pooled, "unit"] = family
+    if study.shared_fold_file and not study.fold_file.is_file():
+        raise HearsayError(f"The shared_fold_file {study.fold_file} does not exist.")
     placed = folds.assignment(clips[pooled], study.folds, study.fold_file)
     for family in set(study.related_families) - set(placed["families"]):
         raise HearsayError(unknown("family in related_families", family, placed["families"]))
@@ -140,6 +150,17 @@ def _place(study: Study, clips: pd.DataFrame) -> pd.DataFrame:
     return clips.assign(
         split=split, fold=fold, is_fake=is_fake, cluster=clips["family"].where(is_fake, voice)
     )
+
+
+def _vocode(study: Study, clips: pd.DataFrame) -> pd.DataFrame:
+    """Replace vocoded sets' clips once they are placed, so that each keeps its source's fold."""
+    for name, wanted in study.sets.items():
+        if wanted.vocoding and (chosen := clips["corpus"] == name).any():
+            made = wanted.vocoding.make(clips[chosen], study.runs / "vocoded", study.seed)
+            made = made.assign(family=made["generator"], cluster=made["generator"], group="")
+            made = made.assign(label="fake", is_fake=True).join(inventory(study, made["path"]))
+            clips = pd.concat([clips[~chosen], clips[chosen].assign(**made)])
+    return clips
 
 
 def _refuse_shared_audio(clips: pd.DataFrame) -> None:

@@ -13,7 +13,9 @@ from hearsay_core.training import check_fold
 
 def begin(notebook: str, study: str, output: str) -> tuple[Data, Results]:
     """Load a study's clips, and start the results. By hand, those go to ``runs/by-hand``."""
-    return _open(_checked_study(study), notebook, output)
+    loaded = _checked_study(study)
+    loaded.check_notebook(notebook)
+    return _open(loaded, notebook, output)
 
 
 def begin_training(
@@ -21,7 +23,7 @@ def begin_training(
 ) -> tuple[Data, Results, str]:
     """Begin, and name the detector: the study's first, unless one is given."""
     loaded = _checked_study(study)
-    check_fold(fold)
+    check_fold(loaded, fold)
     name = detector or next(iter(loaded.detectors))
     loaded.detector(name)
     return *_open(loaded, f"03_train-{name}-{fold}", output), name

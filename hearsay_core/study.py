@@ -22,16 +22,18 @@ from hearsay_core.corpora import Corpus
 from hearsay_core.detectors import Detector
 from hearsay_core.errors import HearsayError, unknown
 from hearsay_core.features.encoder import Encoder
-from hearsay_core.folds import Folds
+from hearsay_core.folds import FOLDS, Folds
 from hearsay_core.metrics import COSTS, Cost
 from hearsay_core.settings import Settings, kind_class, kinds, plug_in
+from hearsay_core.vocoding import Vocoding
 from hearsay_core.workspace import find_workspace
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][\w-]*$")]
 Notebook = Literal[
     "01_data", "02_features", "03_train", "04_validate", "05_sweep", "06_holdout", "07_stress",
-    "08_presentation", "09_submit", "10_benchmark",
+    "08_presentation", "09_submit", "10_benchmark", "11_scoring", "12_presented_training",
 ]  # fmt: skip
+_ON_ANY_FOLDS = ("01_data", "02_features", "03_train", "12_presented_training")
 AnyCorpus = Annotated[
     SerializeAsAny[Corpus], BeforeValidator(partial(plug_in, "hearsay_core.corpora"))
 ]
@@ -69,6 +71,15 @@ class ClipSet(Settings):
     """Caps on the number of clips."""
     batch_share: float | None = Field(None, gt=0, lt=1)
     """Most of its class's weight, and so of a batch's side, that this set may have in training."""
+    vocoding: Vocoding | None = None
+    """Take only the real clips, resynthesise them and label them fake. Each stays in the fold of
+    its source, and the holdout's are left out."""
+
+    @model_validator(mode="after")
+    def _vocoded_clips_only_train(self) -> Self:
+        if self.vocoding and self.role != "extra":
+            raise ValueError("a set with 'vocoding' needs 'role: extra'")
+        return self
 
 
 class WildShare(Settings):
@@ -97,6 +108,10 @@ class Study(Settings):
     """The data, by name."""
     folds: Folds = Folds()
     """How the pool is split."""
+    shared_fold_file: str | None = None
+    """Another study's ``folds.json``, to keep its folds and its holdout."""
+    only_folds: tuple[Literal[0, 1, 2, 3, 4], ...] = ()
+    """Validate on just these folds. There is then no full model, and no notebook that needs one."""
     related_families: dict[str, tuple[str, ...]] = {}
     """For a family of the pool, text that marks an extra generator's name as of that family."""
     preparation: Preparation = Preparation()
@@ -156,6 +171,28 @@ class Study(Settings):
         return self
 
     @model_validator(mode="after")
+    def _detectors_name_extra_sets(self) -> Self:
+        extras = self.sets_of("extra")
+        for name, detector in self.detectors.items():
+            for wrong in set(detector.extra_sets or ()) - set(extras):
+                raise ValueError(unknown(f"extra set of the detector {name}", wrong, extras))
+        return self
+
+    @model_validator(mode="after")
+    def _notebooks_have_their_folds(self) -> Self:
+        for name in self.notebooks:
+            self.check_notebook(name)
+        return self
+
+    def check_notebook(self, name: str) -> None:
+        """Refuse a notebook that needs folds which this study does not run."""
+        if self.only_folds and name not in _ON_ANY_FOLDS:
+            raise HearsayError(
+                f"{name} needs all five folds. With 'only_folds', a study's notebooks can be "
+                f"{', '.join(_ON_ANY_FOLDS)}."
+            )
+
+    @model_validator(mode="after")
     def _wild_share_names_sets(self) -> Self:
         if wild := self.wild_share:
             stress = self.sets_of("stress")
@@ -179,7 +216,14 @@ class Study(Settings):
     @property
     def fold_file(self) -> Path:
         """Which families and groups are in which fold."""
+        if self.shared_fold_file:
+            return self._file.parent / self.shared_fold_file
         return self.folder / "folds.json"
+
+    @property
+    def validated_folds(self) -> tuple[int, ...]:
+        """The folds that are scored by a model that never saw them."""
+        return tuple(sorted(set(self.only_folds or FOLDS)))
 
     @property
     def name(self) -> str:

@@ -42,7 +42,7 @@ class Trained:
 
 def train(data: Data, name: str, fold: Fold) -> Trained:
     """Train one detector for one fold, building whatever the cache lacks."""
-    check_fold(fold)
+    check_fold(data.study, fold)
     fits = _Fits.of(data, name)
     held = set() if fold == FULL else {fold}
     others = [other for other in FOLDS if other not in held]
@@ -65,7 +65,9 @@ def train(data: Data, name: str, fold: Fold) -> Trained:
 def out_of_fold(data: Data, names: Collection[str] | None = None) -> pd.DataFrame:
     """Return the scores table: every inner view, scored by the model that never saw its fold."""
     tables = [
-        train(data, name, fold).scores for name in names or data.study.detectors for fold in FOLDS
+        train(data, name, fold).scores
+        for name in names or data.study.detectors
+        for fold in data.study.validated_folds
     ]
     return pd.concat(tables, ignore_index=True)
 
@@ -73,21 +75,28 @@ def out_of_fold(data: Data, names: Collection[str] | None = None) -> pd.DataFram
 def fold_scores(data: Data, name: str) -> pd.DataFrame:
     """Return raw out-of-fold scores of the clean clips, which takes only five fits."""
     fits = _Fits.of(data, name)
-    scores = pd.concat(fits.scores({fold}) for fold in FOLDS).query("condition == @CLEAN")
-    return scores.assign(detector=name)[SCORE_COLUMNS]
+    scores = pd.concat(fits.scores({fold}) for fold in data.study.validated_folds)
+    return scores.query("condition == @CLEAN").assign(detector=name)[SCORE_COLUMNS]
 
 
-def check_fold(fold: object) -> None:
-    """Refuse what is neither a fold nor ``full``."""
-    if not isinstance(fold, int | str) or isinstance(fold, bool) or fold not in (*FOLDS, FULL):
-        raise HearsayError(unknown("fold", fold, (*FOLDS, FULL)))
+def trained_folds(study: Study) -> tuple[Fold, ...]:
+    """List what a study trains each detector for."""
+    return study.validated_folds if study.only_folds else (*FOLDS, FULL)
+
+
+def check_fold(study: Study, fold: object) -> None:
+    """Refuse what is neither ``full`` nor a fold, or is one that the study does not run."""
+    choices = trained_folds(study)
+    if not isinstance(fold, int | str) or isinstance(fold, bool) or fold not in choices:
+        why = f" The study {study.name} has 'only_folds'." if study.only_folds else ""
+        raise HearsayError(unknown("fold", fold, choices) + why)
 
 
 def detector_key(study: Study, name: str) -> str:
     """Digest what a detector's fits depend on, besides their rows."""
     detector = study.detector(name)
     code = code_key(__name__, type(detector).__module__)
-    fitting = detector.model_dump(exclude={"fusion", "perturbed", "nested"})
+    fitting = detector.model_dump(exclude={"fusion", "perturbed", "nested", "extra_sets"})
     return store.key(fitting, files_key(study, detector.files()), study.seed, code)
 
 

@@ -1,5 +1,6 @@
 """Views: a clip, cropped and prepared under one condition. Every detector gets the same ones."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from hearsay_core.audio.conditions import PERTURBATIONS
 from hearsay_core.audio.decode import decode
 from hearsay_core.audio.measure import cues
 from hearsay_core.audio.prepare import prepare
-from hearsay_core.clips import Data, shuffled
+from hearsay_core.clips import TRAINING, Data, shuffled
 from hearsay_core.code_keys import code_key
 from hearsay_core.detectors import Detector
 from hearsay_core.errors import HearsayError
@@ -43,21 +44,30 @@ def twin_recipe(study: Study) -> str:
     return store.key(study.augmentation, code_key(type(study.augmentation).__module__))
 
 
+def training_clips(data: Data, detector: Detector) -> pd.DataFrame:
+    """Select the inner clips, and those of the extra sets that a detector learns from."""
+    clips = data.split(*TRAINING)
+    extras = [name for name in data.study.sets_of("extra") if detector.learns_from(name)]
+    return clips[(clips["split"] == "inner") | clips["corpus"].isin(extras)]
+
+
 def training_views(data: Data, detector: Detector) -> pd.DataFrame:
     """List what a detector may learn from: inner and extra clips, and its twins of them."""
     conditions = [CLEAN, *(f"twin{n}" for n in range(detector.twins))]
-    found = [
-        views(data, split, condition) for split in ("inner", "extra") for condition in conditions
-    ]
+    clips = training_clips(data, detector)
+    if len(only := data.study.validated_folds) == 1:
+        clips = clips[clips["fold"] != only[0]]  # No model will see it, so it needs no twins.
+    data = replace(data, clips=clips)
+    found = [views(data, split, condition) for split in TRAINING for condition in conditions]
     return pd.concat([rows for rows in found if len(rows)], ignore_index=True)
 
 
 def validation_views(data: Data, detector: Detector) -> pd.DataFrame:
-    """List what a detector is validated on: inner clips, clean and perturbed."""
-    conditions = [CLEAN, *(data.study.perturbations if detector.perturbed else ())]
-    return pd.concat(
-        [views(data, "inner", condition) for condition in conditions], ignore_index=True
-    )
+    """List what a detector is validated on: inner clips, and validated folds' perturbed."""
+    validated = replace(data, clips=data.clips[data.clips["fold"].isin(data.study.validated_folds)])
+    conditions = data.study.perturbations if detector.perturbed else ()
+    perturbed = [views(validated, "inner", condition) for condition in conditions]
+    return pd.concat([views(data, "inner"), *perturbed], ignore_index=True)
 
 
 def waveform(study: Study, row: Any) -> np.ndarray:

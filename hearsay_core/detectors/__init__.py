@@ -24,6 +24,8 @@ class Detector(Settings):
     """A module of ``hearsay_core.detectors``."""
     twins: NonNegativeInt = 0
     """Augmented copies of each training clip that it also learns from."""
+    extra_sets: tuple[str, ...] | None = None
+    """The extra sets that it learns from, besides the pool. By default, all of them."""
     perturbed: bool = True
     """Whether it is also scored under the study's perturbations."""
     nested: bool = True
@@ -49,6 +51,10 @@ class Detector(Settings):
     @abstractmethod
     def score(self, weights: Arrays, examples: Examples) -> np.ndarray:
         """Return a score a row, higher for synthetic, that no other row affects."""
+
+    def learns_from(self, extra_set: str) -> bool:
+        """Say whether an extra set is among its training data."""
+        return self.extra_sets is None or extra_set in self.extra_sets
 
     def located(self, start: Path) -> Self:
         """Return a copy whose paths, which start at the study's folder, are absolute."""

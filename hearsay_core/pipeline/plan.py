@@ -11,12 +11,11 @@ from hearsay_core.clips import TRAINING, Data
 from hearsay_core.code_keys import source_key
 from hearsay_core.errors import HearsayError
 from hearsay_core.feature_cache import files_key
-from hearsay_core.folds import FOLDS
 from hearsay_core.protocol.declarations import declared, files
 from hearsay_core.protocol.ledger import ledger_folder
 from hearsay_core.protocol.unlabeled import template_file
 from hearsay_core.study import Study
-from hearsay_core.training import FULL, detector_key
+from hearsay_core.training import detector_key, trained_folds
 from hearsay_core.views import twin_recipe
 
 TRAIN = "03_train"
@@ -56,11 +55,11 @@ def plan(data: Data) -> list[list[Job]]:
         ledger = ledger_folder(study) if notebook == "06_holdout" else None
         return Job(label, path, parameters, key, study.runs / "notebooks" / key, ledger)
 
-    shared = (clips(*TRAINING), settings("seed", "preparation"))
+    shared = (clips(*TRAINING), settings("seed", "preparation", "only_folds"))
     caps = {name: one.batch_share for name, one in study.sets.items() if one.batch_share}
     trained = {
         name: (
-            *(shared, caps, detector_key(study, name), detector.nested),
+            *(shared, caps, detector_key(study, name), detector.nested, detector.extra_sets),
             detector.twins and twin_recipe(study),
             detector.perturbed and study.perturbations,
         )
@@ -91,7 +90,7 @@ def plan(data: Data) -> list[list[Job]]:
     }
     fits = [
         job(TRAIN, (trained[name], costs, held_out), detector=name, fold=fold)
-        for fold in (*FOLDS, FULL)
+        for fold in trained_folds(study)
         for name in study.detectors
         if TRAIN in study.notebooks
     ]

@@ -1,17 +1,18 @@
 """Tables of how well scores separate the classes. Every figure comes with its interval."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hearsay_core import metrics
-from hearsay_core.clips import TRAINING, Data
+from hearsay_core.clips import Data
 from hearsay_core.detectors import Detector
 from hearsay_core.metrics import Estimate
 from hearsay_core.study import Study
-from hearsay_core.views import CLEAN
+from hearsay_core.views import CLEAN, training_clips
 
 
 def trials(data: Data, scores: pd.DataFrame, condition: str | None = CLEAN) -> pd.DataFrame:
@@ -147,11 +148,18 @@ def in_sample(data: Data, sets_and_models: pd.Index) -> list[bool | None]:
 
     Where the set or the training clips name none, nobody can tell.
     """
-    learned = set(data.split(*TRAINING)["cluster"]) - {""}
-    named = data.clips[data.clips["cluster"] != ""]
-    overlaps = named["cluster"].isin(learned).groupby(named["corpus"]).any() if learned else {}
-    fixed = {name for name, one in data.study.detectors.items() if type(one).fit is Detector.fit}
-    return [model not in fixed and overlaps.get(name) for name, model in sets_and_models]
+    named, detectors = data.clips[data.clips["cluster"] != ""], data.study.detectors
+
+    @cache
+    def overlaps(model: str) -> dict[str, bool]:
+        # A rule is taken to hold every detector.
+        members = [detectors[model]] if model in detectors else detectors.values()
+        learned = {name for one in members for name in training_clips(data, one)["cluster"] if name}
+        found = named["cluster"].isin(learned).groupby(named["corpus"]).any()
+        return found.to_dict() if learned else {}
+
+    fixed = {name for name, one in detectors.items() if type(one).fit is Detector.fit}
+    return [model not in fixed and overlaps(model).get(name) for name, model in sets_and_models]
 
 
 def interval_coverage(seed: int) -> pd.DataFrame:
