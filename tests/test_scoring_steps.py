@@ -68,12 +68,14 @@ def test_only_speech_is_scored(tmp_path):
     rng = np.random.default_rng(0)
     notes = np.repeat(rng.choice([220, 262, 294, 330, 392], 32), RATE // 4)
     melody = sum(np.sin(2 * np.pi * n * np.cumsum(notes) / RATE) / n for n in range(1, 8))
+    tone = np.sin(2 * np.pi * 440 * TIME) / 10
     sounds = {
-        "tone": np.sin(2 * np.pi * 440 * TIME) / 2,
+        "tone": tone,
         "noise": rng.normal(0, 0.1, len(TIME)),
         "melody": melody * np.exp(-8 * (TIME % 0.25)) / 4,
         "offset": np.full(RATE, 0.3),
         "syllable": np.pad(decode(SPEECH[0])[4000:8000], RATE),
+        "scrap": np.concatenate([decode(SPEECH[0])[:RATE], np.tile(tone, 8)]),
         "click": np.ones(1),
     }
     paths = [written(tmp_path, samples, f"{name}.wav") for name, samples in sounds.items()]

@@ -21,7 +21,7 @@ from hearsay_core.scoring.engine import judge_files
 from hearsay_core.scoring.judgement import Decision, Scored, decide
 from hearsay_core.scoring.outputs import probability
 from hearsay_core.scoring.scorer import Scorer
-from hearsay_core.scoring.verdicts import FAR, LIKELY_SYNTHETIC
+from hearsay_core.scoring.verdicts import FAR, LIKELY_REAL, LIKELY_SYNTHETIC
 from hearsay_core.study import FUSED
 from hearsay_core.views import CLEAN
 
@@ -88,7 +88,7 @@ def simulated_calls(trials: pd.DataFrame, scorers: Scorers, count: int, seed: in
                 Scored("1", n * seconds, (n + 1) * seconds, seconds, condition, {FUSED: score})
                 for n, (condition, score) in enumerate(zip(conditions, scores, strict=True))
             ]
-            times = (seconds * n for n in (size, first, passage))
+            times = seconds * size, seconds * first, seconds * passage
             rows.append(_outcome(decide(windows, scorer, FAR), *times, cluster))
     return pd.DataFrame(rows)
 
@@ -198,4 +198,5 @@ def _outcome(
         "llr": decision.llr if decision else np.nan,
         "flagged": flagged,
         "located": located,
+        "called_real": bool(decision and decision.verdict == LIKELY_REAL),
     }

@@ -11,10 +11,12 @@ from hearsay_core.evidence.finding import clock
 from hearsay_core.scoring import verdicts
 from hearsay_core.scoring.aggregate import best_stretch
 from hearsay_core.scoring.scorer import Scorer
-from hearsay_core.scoring.survey import Survey
+from hearsay_core.scoring.survey import Survey, Track
 from hearsay_core.scoring.verdicts import Thresholds
 from hearsay_core.scoring.windows import Reading, Span
 from hearsay_core.study import FUSED
+
+_SCRAP_SECONDS, _SCRAP_SHARE = 2.0, 0.02
 
 
 @dataclass(frozen=True)
@@ -93,17 +95,25 @@ def judge(
     """Judge each track apart. The highest score counts."""
     if survey.problem:
         return Judgement(survey, verdicts.UNREADABLE, survey.problem)
-    windows = [_scored(span, reading) for span, reading in readings if "parts" in reading]
-    if not windows:
+    tracks = [found for track in survey.tracks if (found := _speech_of(track, readings))]
+    if not tracks:
         most = max((reading["speech"] for _, reading in readings), default=0)
-        some = f"only {most:.2f} s of speech at a time" if most else "sound, but no speech"
+        some = f"only {most:.2f} s of speech at a time" if most else "sound, but no clear speech"
         return Judgement(survey, verdicts.NO_SPEECH, some if survey.tracks else "silent")
-    decisions = [
-        decide([window for window in windows if window.channel == channel], scorer, far)
-        for channel in dict.fromkeys(window.channel for window in windows)
+    highest = max((decide(track, scorer, far) for track in tracks), key=lambda one: one.llr)
+    windows = [window for track in tracks for window in track]
+    return Judgement(survey, highest.verdict, _reason(highest, len(tracks)), windows, highest)
+
+
+def _speech_of(track: Track, readings: Sequence[tuple[Span, Reading]]) -> list[Scored]:
+    """Return a track's scored windows, unless they are a mere scrap, as minutes of music yield."""
+    windows = [
+        _scored(span, reading)
+        for span, reading in readings
+        if span.track is track and "parts" in reading
     ]
-    highest = max(decisions, key=lambda decision: decision.llr)
-    return Judgement(survey, highest.verdict, _reason(highest, len(decisions)), windows, highest)
+    needed = min(_SCRAP_SECONDS, _SCRAP_SHARE * (track.stop - track.start) / RATE)
+    return windows if sum(window.speech_seconds for window in windows) >= needed else []
 
 
 def _scored(span: Span, reading: Reading) -> Scored:
@@ -117,9 +127,9 @@ def _reason(decision: Decision, channels: int) -> str:
     audio = f"{decision.condition.replace('_', ' ')} audio"
     limits = decision.thresholds
     if decision.verdict == verdicts.LIKELY_SYNTHETIC:
-        finding = f"is above the threshold for {audio}"
+        finding = f"is above the thresholds for {audio}"
     elif decision.verdict == verdicts.LIKELY_REAL:
-        return f"no stretch scores as high as most synthetic speech does in {audio}"
+        return f"the score is below the thresholds for {audio}"
     elif limits == Thresholds():
         return f"the model has no thresholds for {audio}"
     elif np.isinf(limits.synthetic_above):

@@ -21,6 +21,8 @@ Readings = MutableMapping[str, Reading]
 """Readings by the digest of their samples."""
 
 _LEAST_TAIL = RATE // 2
+_SURE_PROBABILITY = 0.9
+_LEAST_SURE = RATE // 4
 
 
 class Span(NamedTuple):
@@ -86,7 +88,8 @@ def read(
     windows: Sequence[Window], model: Model, preparation: Preparation, known: Readings | None
 ) -> list[Reading]:
     """Score the windows that hold speech. With ``known``, the same samples are scored once."""
-    readings, waves = [], {}
+    readings: list[Reading] = []
+    waves = {}
     for window in windows:
         reading = {"speech": _speech_seconds(window, preparation)}
         if reading["speech"] and reading["speech"] >= preparation.least_speech_seconds:
@@ -113,4 +116,8 @@ def _speech_seconds(window: Window, preparation: Preparation) -> float:
     samples = window.samples[sounding(window.samples, preparation)]
     if not preparation.least_speech_seconds:
         return len(samples) / RATE if len(samples) >= FRAME else 0.0
+    # Music now and then passes the study's gate, but the detector is seldom sure of it for long.
+    sure = preparation.model_copy(update={"speech_probability": _SURE_PROBABILITY})
+    if speech_frames(samples, sure).sum() * FRAME < _LEAST_SURE:
+        return 0.0
     return float(speech_frames(samples, preparation).sum() * FRAME / RATE)

@@ -5,7 +5,7 @@ description: >-
   anywhere in minutes. Most of its generators are old, so it is no evidence about modern voice
   cloning.
 notebooks: [01_data, 02_features, 03_train, 04_validate, 05_sweep, 06_holdout, 07_stress,
-            08_presentation, 09_submit]
+            08_presentation, 09_submit, 11_scoring]
 
 sets:
   pool: {role: pool, subset: pool, corpus: &starter {kind: table, path: manifest.csv}}
