@@ -213,7 +213,8 @@ def test_refusals_come_before_any_work(options, message, model, save, tmp_path, 
 
 def test_evidence_is_gathered_only_for_the_outputs_that_show_it(save, score, tmp_path, monkeypatch):
     path = save("sub/a.wav", call(3))
-    row = score(json="details").iloc[0]
+    score(json="details", out="scores.tsv")  # Earlier results may be written over.
+    row = score(json="details", out="scores.tsv").iloc[0]
     details = json.loads((tmp_path / "details/sub/a.wav.json").read_text())
     assert details["cm-score"] == row["cm-score"]
     assert details["sha256"] == store.file_sha256(path)

@@ -15,7 +15,7 @@ _PAGE_SECONDS = 20 * 60
 _FILE_SECONDS = (6, 10 * 60)
 """The files share the page's sound, but each gets between these."""
 _COLUMNS = 1000
-_LEAST_REACH = 5.0
+_LEAST_REACH = 3.0
 
 
 def section(details: dict[str, Any], judgement: Judgement, files: int) -> dict[str, Any]:
