@@ -7,10 +7,11 @@ from hearsay_core.report.stored import Cell, Measured
 
 NOISE = "noise"
 MISSING = "–"
-_RATES = ("eer", "mdr_at_far_1pct", "false_alarms", "misses", "coverage")
+_RATES = ("eer", "false_alarms", "misses", "coverage")
 _LABELS = {
     "eer": "EER",
     "mdr_at_far_1pct": "MDR at FAR = 1%",
+    "mdr_at_far_10pct": "MDR at FAR = 10%",
     "min_dcf": "minDCF",
     "act_dcf": "actDCF",
     "min_cllr": "minCllr",
@@ -21,7 +22,7 @@ _LABELS = {
 
 def is_rate(column: str) -> bool:
     """Say whether a column holds fractions that read best as percentages."""
-    return column in _RATES or column.startswith(("eer_", "mdr_at_far_1pct_", "share"))
+    return column in _RATES or column.startswith(("eer_", "mdr_at_far_", "share"))
 
 
 def names_a_rate(text: str) -> bool:

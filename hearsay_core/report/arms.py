@@ -1,0 +1,121 @@
+"""What training data buys. A system's arms are detectors that differ only in that data."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hearsay_core import store, training
+from hearsay_core.clips import Data
+from hearsay_core.detectors import Detector
+from hearsay_core.detectors._neural import Neural
+from hearsay_core.feature_cache import cached_examples
+from hearsay_core.metrics.misses import misses, misses_gap
+from hearsay_core.report import performance, presented
+from hearsay_core.study import Study
+from hearsay_core.views import training_views
+
+FAR = 0.1
+"""A false-alarm rate that one fold's real clips can resolve."""
+MISSES = f"mdr_at_far_{FAR * 100:.0f}pct"
+_NOT_THE_SYSTEM = {"twins", "extra_sets", "nested", "fusion", "perturbed"}
+
+
+def find(data: Data) -> pd.DataFrame:
+    """Name the system and arm of each detector that has another to be compared with.
+
+    A system takes the name of its first detector. Arms with less data come first.
+    """
+    systems: dict[str, str] = {}
+    found = {}
+    for name, detector in data.study.detectors.items():
+        settings = store.key(detector.model_dump(exclude=_NOT_THE_SYSTEM))
+        found[name] = systems.setdefault(settings, name), _arm(data, detector)
+    # Where an extra set is absent, two arms may come to the same.
+    arms = pd.DataFrame(found, ["system", "arm"]).T.drop_duplicates()
+    arms = arms[arms.duplicated("system", keep=False)]
+    order = arms["arm"].str.count(" ").to_numpy(), arms["system"].factorize()[0]
+    return arms.iloc[np.lexsort(order)]
+
+
+def sizes(data: Data, arms: pd.DataFrame) -> pd.DataFrame:
+    """Say how large each arm's network is, and how much it has to learn from."""
+
+    def of(name: str) -> dict[str, Any]:
+        detector, rows = data.study.detector(name), training_views(data, data.study.detector(name))
+        encoder = getattr(data.study.detectors[name], "encoder", None)
+        return {
+            "parameters": _parameters(data.study, detector, rows),
+            "encoder": encoder and encoder.name,
+            "steps": getattr(detector, "steps", None),
+            "real_views": int((~rows["is_fake"]).sum()),
+            "fake_views": int(rows["is_fake"].sum()),
+        }
+
+    return pd.DataFrame(map(of, arms.index), pd.MultiIndex.from_frame(arms), dtype=object)
+
+
+def trials(data: Data, arms: pd.DataFrame) -> pd.DataFrame:
+    """Return the arms' out-of-fold trials, clean and presented, on the same clips."""
+    rows = presented.channel_trials(data, training.out_of_fold(data, list(arms.index)))
+    return presented.on_the_same_clips(rows).join(arms, on="detector")
+
+
+def rates(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return each arm's rates under each condition, and whether its EER's interval is under 50%."""
+    by = ["system", "condition", "arm"]
+    table = presented.rates(study, rows, by)
+    parts = dict(list(rows.groupby(by)))
+    table[MISSES] = [
+        misses(part["score"], part["is_fake"], part["cluster"], FAR, study.seed)
+        for part in map(parts.__getitem__, table.index)
+    ]
+    return table.assign(excludes_chance=[eer.high < 0.5 for eer in table["eer"]])
+
+
+def side_by_side(rate: pd.Series) -> pd.DataFrame:
+    """Give one of those rates a column an arm, in the study's order."""
+    rows, arms = rate.index.droplevel("arm").unique(), rate.index.unique("arm")
+    return rate.unstack("arm").reindex(index=rows, columns=arms)
+
+
+def changes(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return each arm's rates less those of each earlier arm, paired by clip."""
+
+    def of(part: pd.DataFrame) -> pd.DataFrame:
+        pairs = [(later, earlier) for earlier, later in combinations(part["arm"].unique(), 2)]
+        table = performance.gaps(study, part, pairs, "arm")[presented.RATES]
+        scores = part.pivot(index=["clip", "is_fake", "cluster"], columns="arm", values="score")
+        clips = scores.index.to_frame()
+        table[MISSES] = [
+            misses_gap(scores[a], scores[b], clips["is_fake"], clips["cluster"], FAR, study.seed)
+            for a, b in pairs
+        ]
+        return table
+
+    found = {
+        (system, condition): of(part)
+        for system, its in rows.groupby("system", sort=False)
+        for condition, part in its.groupby("condition", sort=False)
+        if part["arm"].nunique() > 1
+    }
+    return pd.concat(found, names=["system", "condition"]).add_suffix("_change")
+
+
+def _arm(data: Data, detector: Detector) -> str:
+    augmentation = data.study.augmentation
+    operations = {name for name, weight in augmentation.weights if weight}
+    only_presented = operations <= set(presented.CHANNELS) and not augmentation.rawboost_probability
+    twin = "presented" if only_presented else "twin"
+    extras = filter(detector.learns_from, data.split("extra")["corpus"].unique())
+    return " + ".join(["base", *[twin] * detector.twins, *extras])
+
+
+def _parameters(study: Study, detector: Detector, rows: pd.DataFrame) -> int | None:
+    if not isinstance(detector, Neural):
+        return None
+    features = detector.features()
+    batch = detector.inputs(cached_examples(study, rows.head(1), features).stack(*features))
+    weights = detector.network(batch.shape[2:]).parameters()
+    return sum(one.numel() for one in weights if one.requires_grad)
