@@ -42,7 +42,7 @@ def load_data(study: Study) -> Data:
     try:
         clips = _place(study, listed[usable])
     except HearsayError as error:
-        raise HearsayError(f"{error}{_unusable(listed[~usable])}") from None
+        raise HearsayError("\n".join([f"{error}{_unusable(listed[~usable])}", *notes])) from None
     related_to_holdout = (clips["role"] == "extra") & (clips["split"] == "holdout")
     unwanted = clips[related_to_holdout].assign(problem="its family or group is in the holdout")
     clips = clips[~related_to_holdout]
