@@ -178,7 +178,7 @@ def test_the_presentation_study_runs_without_its_optional_corpora(tmp_path, monk
     assert sum("is left out" in note for note in load_data(study).notes) == 2
 
     page = run(study)["08_presentation"]
-    models = {"fused", "resnet_cot", "llgf", "nes2net"}
+    models = {"fused", "resnet_cot", "resnet_cot_base", "resnet_cot_presented", "llgf", "nes2net"}
     sets = set(study.sets_of("stress")) - {"realworld"}
     assert len(sets) == 7
     assert keys(page["stress"]) == {(name, model) for name in sets for model in models}

@@ -6,7 +6,7 @@ description: >-
   takes seeded samples of the corpora, and the paper's own training additions and calls are private,
   so its figures are not a reproduction of the paper's.
 notebooks: [01_data, 02_features, 03_train, 04_validate, 05_sweep, 06_holdout, 07_stress,
-            08_presentation]
+            08_presentation, 12_presented_training]
 
 # book/guides/public-corpora.md says what each variable points at. The samples bound the feature
 # cache: remove them to take every trial.
@@ -68,7 +68,11 @@ perturbations: {injection: 3000, playback: 3000}
 # WavLM Large. Its publisher ships only a pickle: the guide has the command that fills this folder.
 encoder: {name: ~/.cache/hearsay/microsoft/wavlm-large}
 detectors:
-  resnet_cot: {kind: resnet_cot, twins: 1, crop_seconds: &crops [[0.9, 1.2], [1.8, 2.4]]}
+  resnet_cot: &resnet_cot
+    {kind: resnet_cot, twins: 1, crop_seconds: &crops [[0.9, 1.2], [1.8, 2.4]]}
+  # The same without the optional sets, and with only the first. Equal data takes no second fit.
+  resnet_cot_base: &arm {<<: *resnet_cot, extra_sets: [], nested: false, fusion: never}
+  resnet_cot_presented: {<<: *arm, extra_sets: [presented]}
   # The two back ends share one cache. All 25 states at full rate would make it 5.6 times as large.
   llgf:
     kind: llgf
