@@ -11,9 +11,12 @@ report: install
 	"$(BIN)/jupyter-book" build book/
 	@echo "Open file://$(CURDIR)/book/_build/html/index.html"
 
+# The benchmark needs an idle machine, and the presented training a study of its own.
+NOTEBOOKS := $(filter-out notebooks/10_% notebooks/12_%,$(sort $(wildcard notebooks/*.ipynb)))
+
 test: install
-	"$(BIN)/pytest"
-	"$(BIN)/pytest" --nbval-lax --nbval-current-env $(filter-out %/10_benchmark.ipynb,$(wildcard notebooks/*.ipynb))
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" -n auto --maxprocesses 4 --dist loadfile \
+		--nbval-lax --nbval-current-env $(NOTEBOOKS) tests hearsay_core
 
 lint: install
 	"$(BIN)/ruff" check .

@@ -128,7 +128,7 @@ def _run(*arguments: str) -> float:
     def run() -> None:
         command = [sys.executable, "-c", _HEARSAY, *arguments]
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        if done.returncode:
+        if done.returncode not in (0, 1):  # 1 only says that some file got no score.
             raise HearsayError(f"hearsay {arguments[0]} failed: {done.stderr}")
 
     return _fastest(run, tries=1)

@@ -131,6 +131,9 @@ class Study(Settings):
     expected_fake_share: float | None = Field(None, gt=0, lt=1)
     """Share of the test set said to be synthetic: the smoke alarm's mark and the submission's
     prior."""
+    ideas: str | None = None
+    """A table of what was tried outside the study, for the sweep's page. Its columns are ``idea``,
+    ``eer``, ``against``, ``eer_against`` and ``kept``."""
     template: str | None = None
     """A table whose file names give the submission's order. If the path holds a variable that is
     not set, names are sorted."""

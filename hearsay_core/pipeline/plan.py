@@ -9,6 +9,7 @@ import nbformat
 from hearsay_core import record, store
 from hearsay_core.clips import TRAINING, Data
 from hearsay_core.code_keys import source_key
+from hearsay_core.corpora import locate
 from hearsay_core.errors import HearsayError
 from hearsay_core.feature_cache import files_key
 from hearsay_core.protocol.declarations import declared, files
@@ -77,7 +78,7 @@ def plan(data: Data) -> list[list[Job]]:
         "01_data": (shared, everything, left_out, data.notes),
         "02_features": list(trained.items()),
         "04_validate": (validated, clips("holdout")),
-        "05_sweep": (selected, record.entries(study), list(files(study))),
+        "05_sweep": (selected, record.entries(study), list(files(study)), _ideas(study)),
         "06_holdout": (selected, opened and clips("holdout")),
         "07_stress": (selected, opened and clips("stress")),
         "09_submit": (selected, everything, left_out, record.entries(study), _submission(study)),
@@ -98,6 +99,10 @@ def plan(data: Data) -> list[list[Job]]:
     alone = [jobs.pop(name) for name in list(jobs) if name.endswith("benchmark")]
     before = [one for name, one in jobs.items() if name < TRAIN]
     return [before, fits, [one for one in jobs.values() if one not in before], alone]
+
+
+def _ideas(study: Study) -> str:
+    return files_key(study, [locate(study.file.parent, study.ideas)] if study.ideas else [])
 
 
 def _submission(study: Study) -> Any:

@@ -4,12 +4,14 @@ import pandas as pd
 
 from hearsay_core import record
 from hearsay_core.clips import Data
+from hearsay_core.corpora import locate
 from hearsay_core.protocol import ledger
 from hearsay_core.protocol.declarations import IN_EFFECT, Sweep, declared, files
 from hearsay_core.protocol.fusion import Rule
 from hearsay_core.protocol.sweep import Outcome
 from hearsay_core.report import performance
 from hearsay_core.study import FUSED, Study
+from hearsay_core.tables import parse_scores, read_table
 
 
 def events(study: Study) -> pd.DataFrame:
@@ -78,6 +80,15 @@ def candidates(data: Data, outcome: Outcome) -> pd.DataFrame:
         gaps = performance.gaps(study, rows[rows["condition"] == sweep.select_on[0]], pairs)
         table[f"{sweep.select_on[0]}_gap"] = gaps[cost].droplevel("against")
     return table.assign(verdict=pd.Series(outcome.verdicts | {IN_EFFECT: "the rule to beat"}))
+
+
+def ideas(study: Study) -> pd.DataFrame:
+    """Read the table of ideas that the study names."""
+    columns = ["idea", "eer", "against", "eer_against", "kept"]
+    path = locate(study.file.parent, study.ideas or "")
+    table = read_table(path, {name: [name] for name in columns}, columns)[columns]
+    figures = {name: parse_scores(table[name]) for name in ("eer", "eer_against")}
+    return table.assign(**figures).set_index("idea")
 
 
 def ledger_reads(study: Study) -> pd.DataFrame:

@@ -5,7 +5,9 @@ description: >-
   vocoder systems, mostly from their own demo pages. The labels are model-labelled from each
   publisher's folder names and captions. It gives the site's headline results and the shipped
   detector.
-notebooks: [01_data, 02_features, 03_train, 04_validate, 05_sweep, 06_holdout, 07_stress]
+notebooks: [01_data, 02_features, 03_train, 04_validate, 05_sweep, 06_holdout, 07_stress,
+            08_presentation, 10_benchmark, 11_scoring]
+ideas: ideas.csv
 
 sets:
   pool: {role: pool, subset: pool, corpus: &field {kind: excerpts, manifest: manifest.csv}}
@@ -30,9 +32,10 @@ perturbations:
 
 encoder: {name: openai/whisper-small, revision: 973afd24965f72e36ca33b3055d56a652f456b4d}
 detectors:
-  ridge: {kind: ridge, twins: 2}
-  handcrafted:
+  ridge: {kind: ridge, penalty: 1, twins: 2}
+  handcrafted: &trees
     {kind: handcrafted, twins: 2, trees: 400, leaves: 12, least_rows_in_leaf: 30, column_share: 0.2}
+  handcrafted_clean: {<<: *trees, twins: 0}
   # The reference recipe: one frozen layer's mean into logistic regression.
   probe: {kind: probe}
   # The mean of these two is the averaged pair, the best baseline known beforehand.
