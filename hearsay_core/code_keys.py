@@ -8,7 +8,17 @@ from pathlib import Path
 from hearsay_core import store
 
 _PACKAGE = Path(__file__).parent
-_PLUMBING = {"", "errors", "settings", "store", "code_keys", "parallel", "study", "record"}
+_PLUMBING = {
+    "",
+    "detectors",
+    "errors",
+    "settings",
+    "store",
+    "code_keys",
+    "parallel",
+    "study",
+    "record",
+}
 """These compute nothing: what they read reaches the keys as data."""
 
 

@@ -157,6 +157,8 @@ def _load(encoder: Encoder, depth: int) -> nn.Module:
             raise HearsayError(unknown("encoder family", config.model_type, _FAMILIES))
         if depth > config.num_hidden_layers:
             raise HearsayError(f"it has {config.num_hidden_layers} layers, not {depth}.")
+        if hasattr(config, "transformers_weights"):
+            raise HearsayError("its configuration names another weights file, maybe a pickle.")
         config.num_hidden_layers = max(1, depth)
         config.update({"decoder_layers": 0, "layerdrop": 0.0, "mask_time_prob": 0.0})
         model, report = transformers.AutoModel.from_pretrained(
@@ -164,6 +166,8 @@ def _load(encoder: Encoder, depth: int) -> nn.Module:
             config=config,
             use_safetensors=True,
             dtype=torch.float32,
+            # Left to the configuration, this could name code to download. WavLM has only eager.
+            attn_implementation="eager" if config.model_type == "wavlm" else "sdpa",
             output_loading_info=True,
         )
     except (OSError, ValueError, SafetensorError) as error:
