@@ -1,5 +1,6 @@
 """Execute the jobs that are out of date."""
 
+import itertools
 import json
 import os
 import shutil
@@ -38,17 +39,19 @@ def execute_all(stages: Sequence[Sequence[Job]]) -> int:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, str(parallel.cores() // kernels))
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
-    number = ran = 0
-    for stage in filter(None, stale):
-        graph = {
-            job.key: (execute, job, f"[{number + n}/{total}]") for n, job in enumerate(stage, 1)
-        }
-        ran += sum(dask.threaded.get(graph, list(graph), num_workers=kernels))
-        number += len(stage)
-    return ran
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress not found")
+    numbers = itertools.count(1)
+
+    def announce_and_execute(job: Job) -> bool:
+        # One write, since jobs start together.
+        sys.stderr.write(f"[{next(numbers)}/{total}] {job.label}\n")
+        return execute(job)
+
+    graphs = [{job.key: (announce_and_execute, job) for job in stage} for stage in stale if stage]
+    return sum(sum(dask.threaded.get(graph, list(graph), num_workers=kernels)) for graph in graphs)
 
 
-def execute(job: Job, counter: str = "") -> bool:
+def execute(job: Job) -> bool:
     """Run one notebook, unless another process has meanwhile, and say whether it was run here."""
     import papermill
     from nbclient.exceptions import DeadKernelError
@@ -60,7 +63,6 @@ def execute(job: Job, counter: str = "") -> bool:
         job.folder.mkdir()
         workspace, start = job.notebook.parents[1], time.monotonic()
         output = {"output": (job.folder / RESULTS).relative_to(workspace).as_posix()}
-        sys.stderr.write(f"{counter} {job.label}\n")  # One write, since jobs start together.
         try:
             papermill.execute_notebook(
                 job.notebook,
@@ -71,7 +73,7 @@ def execute(job: Job, counter: str = "") -> bool:
                 stderr_file=sys.stderr,
                 start_timeout=300,
                 resources={"metadata": {"path": str(workspace)}},
-                extra_arguments=["--log-level=ERROR", "--HistoryManager.hist_file=:memory:"],
+                extra_arguments=["--log-level=CRITICAL", "--HistoryManager.hist_file=:memory:"],
             )
         except papermill.PapermillExecutionError as error:
             raise HearsayError(
