@@ -70,7 +70,7 @@ def execute(job: Job) -> bool:
                 job.parameters | output,
                 progress_bar=False,
                 request_save_on_cell_execute=False,
-                stderr_file=sys.stderr,
+                stderr_file=sys.stderr if sys.stderr.isatty() else None,  # Progress bars.
                 start_timeout=300,
                 resources={"metadata": {"path": str(workspace)}},
                 extra_arguments=["--log-level=CRITICAL", "--HistoryManager.hist_file=:memory:"],
