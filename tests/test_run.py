@@ -189,3 +189,13 @@ def test_the_generator_table_singles_out_the_weak_one(trained_data):
     assert (table.index[0], list(table["clips"])) == (weak, [6] * 5)
     worst, *others = table["share_missed_made_up"]
     assert worst.low < worst.value == 0.5 < worst.high and not any(one.value for one in others)
+
+
+def test_another_study_of_the_same_name_does_not_replace_the_results(study, ran, capsys):
+    assert run() == 0
+    first = published(study)
+    namesake = study.workspace / "tiny.yaml"
+    namesake.write_text(study.file.read_text())
+    assert cli.main(["run", str(namesake)]) == 2
+    assert "holds the results of" in capsys.readouterr().err
+    assert published(study) == first

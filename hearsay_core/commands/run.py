@@ -13,10 +13,11 @@ def run(arguments: argparse.Namespace) -> int:
     from hearsay_core.clips import load_data
     from hearsay_core.pipeline.execute import execute_all
     from hearsay_core.pipeline.plan import plan
-    from hearsay_core.pipeline.publish import publish
+    from hearsay_core.pipeline.publish import destination, publish
     from hearsay_core.study import default_study, load_study
 
     study = load_study(arguments.study or default_study())
+    destination(study)
     stages = plan(load_data(study))
     jobs = [job for stage in stages for job in stage]
     ran = execute_all(stages)

@@ -12,6 +12,7 @@ from pathlib import Path
 import nbformat
 
 from hearsay_core import provenance, record, store
+from hearsay_core.errors import HearsayError
 from hearsay_core.pipeline.execute import EXECUTED, RESULTS, seconds_taken
 from hearsay_core.pipeline.plan import TRAIN, Job
 from hearsay_core.study import Study
@@ -19,9 +20,18 @@ from hearsay_core.study import Study
 _LIBRARIES = ("hearsay", "torch", "transformers", "numpy", "scikit-learn", "lightgbm", "av")
 
 
+def destination(study: Study) -> Path:
+    """Name the folder of a study's results, unless another study of its name has it."""
+    target = study.workspace / "book" / "results" / study.name
+    owner = study.workspace / str(_stored(target).get("study_file", study.file))
+    if owner.is_file() and not owner.samefile(study.file):
+        raise HearsayError(f"{target} holds the results of {owner}. Rename {study.file}.")
+    return target
+
+
 def publish(study: Study, jobs: Sequence[Job]) -> Path:
     """Replace the study's published results whole, unless they are these very ones."""
-    target = study.workspace / "book" / "results" / study.name
+    target = destination(study)
     staged = study.runs / "publishing" / study.name
     with store.lock(staged):
         shutil.rmtree(staged, ignore_errors=True)
