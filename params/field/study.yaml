@@ -54,7 +54,6 @@ detectors:
     standardise: true
     steps: 600
     learning_rate: 0.002
-    perturbed: false
     nested: false
     fusion: never
   # AASIST with its published weights, trained on ASVspoof 2019 alone: minus its bona fide logit,
