@@ -80,6 +80,15 @@ def test_a_click_and_a_rumble_jump_are_located_past_the_first_block(look):
     assert found["rumble_jump_times"] == pytest.approx([17], abs=0.6)
 
 
+@pytest.mark.parametrize(("seconds", "flagged"), [(4, True), (14, None)])
+def test_a_click_is_a_flag_only_in_a_recording_too_short_to_expect_one(look, seconds, flagged):
+    samples = voice(seconds)
+    samples[2 * RATE] += 0.8
+    finding = look(samples)["splices"]
+    assert finding.flagged is flagged
+    assert "click near 0:02.0" in finding.sentence
+
+
 def test_a_second_voice_is_found_and_located(look):
     finding = look(np.concatenate([voice(20), voice(10, 220, 1100)]))["speaker_drift"]
     assert finding.flagged

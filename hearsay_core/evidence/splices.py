@@ -10,6 +10,8 @@ from hearsay_core.evidence.framing import TINY, Framer
 NAME = "splices"
 MOST_CLICK_RATIO = 5.5
 MOST_RUMBLE_JUMP_DB = 23
+MOST_SECONDS = 12
+"""Unedited speech passes those limits about once a minute, so in more sound a trace is no flag."""
 
 _SIZE, _HOP = 1024, 512
 _WINDOW = np.hanning(_SIZE).astype(np.float32)
@@ -64,12 +66,15 @@ class Splices:
             )
             if found
         ]
-        sentence = (
-            f"There is {' and '.join(seams)}, which an edit or an ordinary noise can cause."
-            if seams
-            else "No isolated click or jump in rumble was found; most edits leave neither."
-        )
-        return Finding(NAME, bool(seams), measurements, sentence)
+        if not seams:
+            sentence = "No isolated click or jump in rumble was found; most edits leave neither."
+            return Finding(NAME, False, measurements, sentence)
+        seen = " and ".join(seams)
+        if self._sounding * _HOP > MOST_SECONDS * RATE:
+            sentence = f"Not judged: there is {seen}, as is common in unedited speech this long."
+            return Finding(NAME, None, measurements, sentence)
+        sentence = f"There is {seen}, which an edit or an ordinary noise can cause."
+        return Finding(NAME, True, measurements, sentence)
 
 
 def _clicks(spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
