@@ -11,9 +11,9 @@ from pydantic import Field
 from hearsay_core import parallel, store
 from hearsay_core.audio import RATE
 from hearsay_core.audio.decode import decode
-from hearsay_core.audio.vocoders import VOCODERS, Vocoder
 from hearsay_core.code_keys import code_key
 from hearsay_core.settings import Settings
+from hearsay_core.vocoders import VOCODERS, Vocoder
 
 
 class Vocoding(Settings):

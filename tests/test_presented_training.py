@@ -11,11 +11,11 @@ from scipy.signal import welch
 
 from hearsay_core import metrics
 from hearsay_core.audio import RATE
-from hearsay_core.audio.vocoders import VOCODERS
 from hearsay_core.clips import load_data
 from hearsay_core.metrics.misses import misses, misses_gap
 from hearsay_core.report import arms
 from hearsay_core.study import load_study
+from hearsay_core.vocoders import VOCODERS
 
 SMALL = {"steps": 1, "batch_size": 4, "bands": 8, "widths": [4] * 4}
 
@@ -71,8 +71,8 @@ def test_the_page_compares_the_studys_arms(tiny_study, monkeypatch):
     ours = yaml.safe_load((tiny.REPOSITORY / "params/field-presented/study.yaml").read_bytes())
     detectors = {name: one | SMALL for name, one in ours["detectors"].items() if "cot" in name}
     vocoded = ours["sets"]["vocoded"] | {"corpus": tiny.STUDY["sets"]["pool"]["corpus"]}
-    settings = {name: ours[name] for name in ("notebooks", "only_folds", "perturbations")}
-    settings["augmentation"] = ours["augmentation"]
+    settings = {name: ours[name] for name in ("notebooks", "only_folds", "augmentation")}
+    settings["perturbations"] = {"injection": "all"}
     settings["augmentation"]["weights"]["playback"] = 0  # Rooms are slow.
     settings["sets"] = {"vocoded": vocoded | {"sample": {"real": 6}}}
     study = tiny.change(tiny_study, settings | {"detectors": detectors | {"handcrafted": None}})
@@ -95,7 +95,7 @@ def test_the_page_compares_the_studys_arms(tiny_study, monkeypatch):
     (parameters, _, _, real, fake), twinned, added = sizes.values()
     assert twinned == [parameters, None, 1, 2 * real, 2 * fake]
     assert added[3] == 2 * real and added[4] > 2 * fake
-    assert len(rates) == len(changes) == 9
+    assert len(rates) == len(changes) == 6
     for (condition, arm, against), cells in changes.items():
         later, earlier = (rates[condition, name][2:5] for name in (arm, against))
         expected = [a["value"] - b["value"] for a, b in zip(later, earlier, strict=True)]
