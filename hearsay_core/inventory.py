@@ -42,18 +42,18 @@ def by_row(
     """Describe rows on every core, in cached shards, so that a killed run resumes."""
 
     def compute(shard: pd.DataFrame) -> pd.DataFrame:
-        described = parallel.each(describe, shard.itertuples())
-        return pd.DataFrame(
-            tqdm(described, folder.name, len(shard), leave=False, delay=2, mininterval=1)
-        )
+        described = []
+        for facts in parallel.each(describe, shard.itertuples()):
+            described.append(facts)
+            bar.update()
+        return pd.DataFrame(described)
 
-    shards = [rows.iloc[first : first + _SHARD] for first in range(0, len(rows), _SHARD)]
-    tables = [
-        store.TABLE.cached(
-            folder / store.key(settings, store.table_key(shard)), partial(compute, shard)
-        )
-        for shard in shards
-    ]
+    tables = []
+    with tqdm(desc=folder.name, total=len(rows), leave=False, delay=2, mininterval=1) as bar:
+        for first in range(0, len(rows), _SHARD):
+            shard, bar.n = rows.iloc[first : first + _SHARD], first
+            stem = folder / store.key(settings, store.table_key(shard))
+            tables.append(store.TABLE.cached(stem, partial(compute, shard)))
     return pd.concat(tables).set_axis(rows.index) if tables else pd.DataFrame()
 
 

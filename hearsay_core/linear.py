@@ -18,9 +18,8 @@ def fit_logistic(
     from sklearn.preprocessing import StandardScaler
 
     scaler = StandardScaler().fit(inputs)
-    model = LogisticRegression(alpha=1 / c, max_iter=2000).fit(
-        scaler.transform(inputs), is_fake, weight
-    )
+    # The strength rides on the weights, since scikit-learn is renaming its own parameter for it.
+    model = LogisticRegression(max_iter=2000).fit(scaler.transform(inputs), is_fake, c * weight)
     slopes = model.coef_[0] / scaler.scale_
     return np.append(slopes, model.intercept_[0] - slopes @ scaler.mean_)
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 import tiny
 
 from hearsay_core.audio import RATE
@@ -80,3 +81,12 @@ def test_real_speech_is_found_at_any_level_and_in_any_blocks():
     detector = SpeechDetector()
     in_blocks = np.concatenate([detector.feed(block) for block in np.array_split(samples, 7)])
     np.testing.assert_allclose(in_blocks, SpeechDetector().feed(samples), atol=1e-5)
+
+
+def test_tags_that_are_not_utf8_do_not_stop_decoding(tmp_path):
+    path = tmp_path / "tagged.wav"
+    with soundfile.SoundFile(path, "w", RATE, 1) as file:
+        file.title = "cafe!"
+        file.write(np.full(RATE, 0.25))
+    path.write_bytes(path.read_bytes().replace(b"cafe!", b"caf\xe9!"))
+    assert decode(path).tolist() == [0.25] * RATE

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import av.container
@@ -15,6 +15,8 @@ from hearsay_core.audio import RATE
 from hearsay_core.errors import HearsayError
 
 MOST_HOURS = 6
+# PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8 unless told not to.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
 
 
 class UnreadableError(HearsayError):
@@ -28,7 +30,9 @@ def open_audio(source: Path | BinaryIO) -> Iterator[av.container.InputContainer]
         with (
             source.open("rb") if isinstance(source, Path) else source as file,
             # Given only bytes and no protocol, FFmpeg ignores the name and follows no playlist.
-            av.open(_Nameless(file), "r", options={"protocol_whitelist": "none"}) as container,
+            av.open(
+                _Nameless(file), "r", options={"protocol_whitelist": "none"}, **_ANY_TAGS
+            ) as container,
         ):
             if not container.streams.audio:
                 raise UnreadableError("the file has no audio track")
