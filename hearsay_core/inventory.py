@@ -9,9 +9,11 @@ import pandas as pd
 from tqdm import tqdm
 
 from hearsay_core import parallel, store
+from hearsay_core.audio import RATE
 from hearsay_core.audio.decode import UnreadableError, decode, open_audio
 from hearsay_core.audio.measure import CUES, cues
 from hearsay_core.audio.prepare import Preparation, why_no_speech
+from hearsay_core.audio.truncation import refuse_if_cut_short
 from hearsay_core.code_keys import code_key
 from hearsay_core.study import Study
 
@@ -62,8 +64,9 @@ def _describe(preparation: Preparation, file: Any) -> dict[str, Any]:
         return {"problem": "the file is missing"}
     try:
         samples = decode(Path(file.path))
+        refuse_if_cut_short(Path(file.path), len(samples) / RATE)
         with open_audio(Path(file.path)) as container:
-            track = container.streams.audio[0].cctx
+            track = container.streams.audio[0].codec_context
             source = {"file_codec": track.codec.canonical_name, "file_rate": track.rate}
     except UnreadableError as error:
         return {"problem": str(error)}

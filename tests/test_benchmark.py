@@ -13,6 +13,6 @@ def test_the_baseline_computes_the_same_metrics():
 
 
 def test_each_time_comes_with_its_baseline():
-    table = benchmark.metric_speed(trials=5000, draws=20, seed=0)
+    table = benchmark.metric_speed(trials=5000, draws=50, seed=0)
     assert list(table.index) == ["all_metrics", "bootstrap"]
     assert np.allclose(table["times_faster"] * table["seconds"], table["baseline_seconds"])

@@ -16,7 +16,9 @@ from hearsay_core.errors import HearsayError
 
 MOST_HOURS = 6
 # PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8 unless told not to.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "surrogateescape"} if av.__version__[:3] == "18." else {}
+)
 
 
 class UnreadableError(HearsayError):

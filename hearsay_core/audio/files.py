@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from hearsay_core.audio.decode import UnreadableError, open_audio
 from hearsay_core.errors import HearsayError
 
 NOT_AUDIO = frozenset(
@@ -18,13 +19,15 @@ NOT_AUDIO = frozenset(
     )
     for suffix in suffixes.split()
 )
+_UNMISTAKABLE = ("wav", "aiff", "flac", "ogg", "amr", "mov", "matroska")
 
 
 def recordings(folder: Path) -> list[Path]:
     """List, sorted, every file at any depth that may be audio.
 
     Audio is recognised by its content when it is decoded, so a file under any name is listed
-    unless it is hidden or has a suffix in `NOT_AUDIO`. Links are followed.
+    unless it is hidden, or has a suffix in `NOT_AUDIO` and does not open as audio either. Links
+    are followed.
     """
     try:
         return sorted(_walk(folder, above=frozenset()), key=lambda path: path.parts)
@@ -43,5 +46,16 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
         if entry.is_dir():
             yield from _walk(path, above | {real})
         # A broken link is listed, to be named as missing. A pipe would block its reader.
-        elif path.suffix.lower() not in NOT_AUDIO and (entry.is_file() or not path.exists()):
+        elif (entry.is_file() or not path.exists()) and _may_be_audio(path):
             yield path
+
+
+def _may_be_audio(path: Path) -> bool:
+    if path.suffix.lower() not in NOT_AUDIO:
+        return True
+    try:
+        with open_audio(path) as container:
+            # FFmpeg also finds audio inside archives and documents, and in random bytes.
+            return container.format.name.split(",")[0] in _UNMISTAKABLE
+    except UnreadableError:
+        return False

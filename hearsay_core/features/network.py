@@ -50,13 +50,13 @@ def checkpoint_folder(checkpoint: Encoder) -> Path:
         folder = Path(snapshot(local_files_only=True))
         if any(folder.glob("*.safetensors")):
             return folder
-    print(f"Downloading {checkpoint.name} from huggingface.co, once.", file=sys.stderr)
+    print(f"Downloading {checkpoint.name} from huggingface.co. This happens once.", file=sys.stderr)
     try:
         return Path(snapshot())
     except (OSError, ValueError) as error:
         raise HearsayError(
             f"Cannot download {checkpoint.name}: {error}\nCheck its name and revision and the "
-            "network, or name a folder that holds it."
+            "network, or copy the Hugging Face cache (HF_HOME) from a machine that has it."
         ) from None
 
 

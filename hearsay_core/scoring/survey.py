@@ -10,6 +10,7 @@ from hearsay_core.audio import RATE
 from hearsay_core.audio.decode import UnreadableError, stream
 from hearsay_core.audio.effects import amplitude
 from hearsay_core.audio.prepare import Preparation, frame_levels
+from hearsay_core.audio.truncation import refuse_if_cut_short
 
 _SAME_SOUND = 0.9
 """Channels correlated at least this well, either way up, are mixed."""
@@ -74,6 +75,7 @@ def survey(path: Path, preparation: Preparation) -> Survey:
             exact = block.astype(float)
             length += len(block)
             sums, products = sums + exact.sum(axis=0), products + exact.T @ exact
+        refuse_if_cut_short(path, length / RATE)
     except UnreadableError as error:
         return Survey(path, problem=str(error))
     if not length:
