@@ -1,8 +1,10 @@
 """A workspace with made-up results, and a build of its book."""
 
+import gc
 import json
 import shutil
 import sys
+import weakref
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -90,10 +92,17 @@ def record(book, eer=0.123):
         write(book / f"results/demo/notebooks/{name}.ipynb", nbformat.writes(notebook))
 
 
+def _no_proxies():
+    return [thing for thing in gc.get_objects() if type(thing) not in weakref.ProxyTypes]
+
+
 def build(book):
     """Run `jupyter-book build`. The made-up study's only input is its YAML's bytes."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "hearsay_core.provenance", SimpleNamespace(inputs=inputs))
+        # The table of contents' extension inspects every object, and trips on a dead proxy that an
+        # earlier test's libraries left in this process.
+        patch.setattr("sphinx_external_toc.collectors.gc", SimpleNamespace(get_objects=_no_proxies))
         if not scripts.MERMAID.exists():
             write(book.parent / "mermaid.min.js", "")
             patch.setattr(scripts, "MERMAID", book.parent / "mermaid.min.js")
