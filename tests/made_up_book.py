@@ -39,8 +39,9 @@ def make_book(workspace, index):
     """Return a book with our configuration, one study that has run and one that has not."""
     book = workspace / "book"
     write(book / "index.md", index)
-    for name in ("_config.yml", "_toc.yml"):
-        shutil.copy(BOOK / name, book)
+    shutil.copy(BOOK / "_config.yml", book)
+    contents = (BOOK / "_toc.yml").read_text().splitlines(keepends=True)
+    write(book / "_toc.yml", "".join(line for line in contents if "- file:" not in line))
     for study in ("demo", "absent"):
         write(workspace / "params" / study / "study.yaml", f"title: The {study} study\n")
     provenance = {
