@@ -34,6 +34,11 @@ class Data:
         """Select the clips of some splits."""
         return self.clips[self.clips["split"].isin(names)]
 
+    def pool(self) -> pd.DataFrame:
+        """Select the inner and holdout clips, with ``part`` naming their fold or the holdout."""
+        pool = self.split("inner", "holdout")
+        return pool.assign(part=pool["fold"].astype(str).where(pool["split"] == "inner", "holdout"))
+
 
 def load_data(study: Study) -> Data:
     """List, check and split a study's clips."""

@@ -47,9 +47,8 @@ def shortcuts(data: Data) -> pd.DataFrame:
 
 def crossing_voices(data: Data) -> pd.DataFrame:
     """List the voices, real or cloned, that are in more than one fold or in the holdout too."""
-    pool = data.split("inner", "holdout").query("speaker != ''")
-    part = pool["fold"].astype(str).mask(pool["split"] == "holdout", "holdout")
-    voices = pool.assign(part=part, is_real=~pool["is_fake"]).groupby("speaker").agg(
+    pool = data.pool().query("speaker != ''")
+    voices = pool.assign(is_real=~pool["is_fake"]).groupby("speaker").agg(
         real=("is_real", "sum"), fake=("is_fake", "sum"), parts=("part", "nunique"),
         found_in=("part", lambda parts: ", ".join(sorted(set(parts)))),
     )  # fmt: skip

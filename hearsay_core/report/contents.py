@@ -30,8 +30,7 @@ def counts(clips: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 def fold_members(data: Data) -> pd.DataFrame:
     """Count each fold's and the holdout's clips, and name its families."""
-    pool = data.split("inner", "holdout")
-    pool = pool.assign(part=pool["fold"].astype(str).mask(pool["split"] == "holdout", "holdout"))
+    pool = data.pool()
     families = pool[pool["is_fake"]].groupby("part")["family"]
     return counts(pool, ["part"]).assign(
         held_out=families.agg(lambda names: ", ".join(sorted(set(names) - {""})) or None)
