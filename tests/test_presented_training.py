@@ -12,7 +12,7 @@ from scipy.signal import welch
 from hearsay_core import metrics
 from hearsay_core.audio import RATE
 from hearsay_core.clips import load_data
-from hearsay_core.metrics.misses import misses, misses_gap
+from hearsay_core.metrics.bootstrap import misses, misses_gap
 from hearsay_core.report import arms
 from hearsay_core.study import load_study
 from hearsay_core.vocoders import VOCODERS

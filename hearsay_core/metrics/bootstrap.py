@@ -28,6 +28,7 @@ from hearsay_core.metrics.exact import bits_lost
 BATCH_CELLS = 2**21  # Draws times clips held at once, which bounds the memory.
 MIN_DRAWS = 40  # With fewer, a standard error is itself off by over a tenth.
 REALS_FOR_1PCT = 100
+DRAWS = 1000
 
 Metrics = dict[str, np.ndarray]
 
@@ -37,7 +38,7 @@ def intervals(
     is_fake: ArrayLike,
     clusters: ArrayLike | None,
     costs: Costs = COSTS,
-    draws: int = 1000,
+    draws: int = DRAWS,
     seed: int = 0,
 ) -> dict[str, Estimate]:
     """Return the metrics of `summary`, and auc, each with a 95% interval.
@@ -67,7 +68,7 @@ def differences(
     is_fake: ArrayLike,
     clusters: ArrayLike | None,
     costs: Costs = COSTS,
-    draws: int = 1000,
+    draws: int = DRAWS,
     seed: int = 0,
 ) -> dict[str, Estimate]:
     """Return each metric of a less that of b, with both measured on the same resamples.
@@ -92,8 +93,27 @@ def differences(
     return found
 
 
+def misses(
+    scores: ArrayLike, is_fake: ArrayLike, clusters: ArrayLike, far: float, seed: int = 0
+) -> Estimate:
+    """Return the miss rate at a false-alarm rate. Each resample sets its own threshold."""
+    rates = _resampled_misses(scores, is_fake, clusters, far, seed)
+    reach, note = _caveats(*_class_clusters(is_fake, clusters))
+    return estimate(rates, reach, 1 / np.count_nonzero(is_fake), 1, note)
+
+
+def misses_gap(
+    a: ArrayLike, b: ArrayLike, is_fake: ArrayLike, clusters: ArrayLike, far: float, seed: int = 0
+) -> Estimate:
+    """Return the miss rate of the scores a less that of b. One seed draws both alike."""
+    of_a, of_b = (_resampled_misses(scores, is_fake, clusters, far, seed) for scores in (a, b))
+    reach, note = _caveats(*_class_clusters(is_fake, clusters))
+    low, high = around(of_a - of_b, reach).clip(-1, 1).tolist()
+    return Estimate(float(of_a[0] - of_b[0]), low, high, "noise" if low <= 0 <= high else note)
+
+
 def share(
-    flags: ArrayLike, clusters: ArrayLike | None, draws: int = 1000, seed: int = 0
+    flags: ArrayLike, clusters: ArrayLike | None, draws: int = DRAWS, seed: int = 0
 ) -> Estimate:
     """Return the share of true flags, such as one generator's misses, with a 95% interval."""
     flagged = booleans(flags)
@@ -149,21 +169,41 @@ def _measurer(
     real_scores: np.ndarray, fake_scores: np.ndarray, real: Clusters, fake: Clusters, costs: Costs
 ) -> Callable[[np.ndarray, np.ndarray], Metrics]:
     """Do once what no resample changes, and return the function that measures resamples."""
-    ranking = Ranking.of(real_scores, fake_scores)
-    real_order, fake_order = (
-        real.of_clip[real_scores.argsort()],
-        fake.of_clip[fake_scores.argsort()],
-    )
+    curves_of = _curve_maker(real_scores, fake_scores, real, fake)
     real_bits, fake_bits = real.totals(bits_lost(real_scores)), fake.totals(bits_lost(-fake_scores))
 
     def measure(real_picked: np.ndarray, fake_picked: np.ndarray) -> Metrics:
-        curves = Curves(
-            ranking, _running(real_picked, real_order), _running(fake_picked, fake_order)
-        )
+        curves = curves_of(real_picked, fake_picked)
         cllr = (real.mean(real_bits, real_picked) + fake.mean(fake_bits, fake_picked)) / 2
         return curves.summary(cllr, costs) | {"auc": curves.auc()}
 
     return measure
+
+
+def _resampled_misses(
+    scores: ArrayLike, is_fake: ArrayLike, clusters: ArrayLike, far: float, seed: int
+) -> np.ndarray:
+    sides, classes = by_class(scores, is_fake), _class_clusters(is_fake, clusters)
+    curves_of = _curve_maker(*sides, *classes)
+
+    def measure(real_picked: np.ndarray, fake_picked: np.ndarray) -> Metrics:
+        return {"misses": curves_of(real_picked, fake_picked).mdr_at_far(far)}
+
+    return _resample(measure, *classes, DRAWS, seed)["misses"]
+
+
+def _curve_maker(
+    real_scores: np.ndarray, fake_scores: np.ndarray, real: Clusters, fake: Clusters
+) -> Callable[[np.ndarray, np.ndarray], Curves]:
+    """Sort once, and return the function that gives resamples' curves."""
+    ranking = Ranking.of(real_scores, fake_scores)
+    real_order = real.of_clip[real_scores.argsort()]
+    fake_order = fake.of_clip[fake_scores.argsort()]
+
+    def curves_of(real_picked: np.ndarray, fake_picked: np.ndarray) -> Curves:
+        return Curves(ranking, _running(real_picked, real_order), _running(fake_picked, fake_order))
+
+    return curves_of
 
 
 def _running(picked: np.ndarray, cluster_by_rank: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from hearsay_core.clips import Data
 from hearsay_core.detectors import Detector
 from hearsay_core.detectors._neural import Neural
 from hearsay_core.feature_cache import cached_examples
-from hearsay_core.metrics.misses import misses, misses_gap
+from hearsay_core.metrics.bootstrap import misses, misses_gap
 from hearsay_core.report import performance, presented
 from hearsay_core.study import Study
 from hearsay_core.views import training_views
