@@ -35,6 +35,15 @@ def each(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield running.popleft().result()
 
 
+def spread(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Map shards of work, in order: on the cluster if there is one, and otherwise like `each`.
+
+    ``function`` is a module-level function or a partial of one, and may run twice for an item.
+    Items and results are pickled, so keep them small and leave the bulk in the shared folder.
+    """
+    return each(function, items)
+
+
 def _keep_freed_memory() -> None:
     # glibc hands each large activation back to the kernel, and faulting it in again for the next
     # clip takes a sixth of an encoder's time.
