@@ -67,7 +67,7 @@ def test_a_setting_outdates_its_dependants(data, overrides, expected):
     ("split", "while_sealed", "once_open"),
     [
         ("inner", EVERY, EVERY),
-        ("holdout", "01 04", "01 04 06"),
+        ("holdout", "01 04", "01 04 06 07"),
         ("stress", "01", "01 07"),
         ("test", "01", "01"),
     ],
@@ -122,7 +122,7 @@ def test_an_act_outdates_its_dependants(data, act, expected):
         ("audio/augment.py", PROBE),
         ("features/moments.py", PROBE),
         ("features/acoustic/spectral.py", TREES),
-        ("protocol/ledger.py", "05 06"),
+        ("protocol/ledger.py", "05 06 07"),
         ("site/pages.py", ""),
     ],
 )

@@ -177,6 +177,9 @@ def test_a_table_of_paths_and_labels_gives_a_report_sealed_and_then_open(
     assert first_row(items("06_holdout")["reads"]) == {"reads": 2}
     stress = first_row(items("07_stress")["errors"])
     assert (stress["real"], stress["fake"], stress["in_sample"]) == (0, 6, None)
+    overview = items("07_stress")["overview"]
+    assert [row["key"][0] for row in overview["rows"]] == ["holdout", "stress", "inner"]
+    assert first_row(overview)["eer"] == first_row(items("06_holdout")["overall"])["eer"]
     assert not any(str(study.workspace).encode() in text for text, _ in published(study).values())
 
 

@@ -34,6 +34,11 @@ class Job:
     ledger: Path | None = None
     """A folder that the notebook both adds to and reports on, and so cannot be keyed by."""
 
+    @property
+    def is_benchmark(self) -> bool:
+        """Whether the job measures this machine, and so needs it to itself."""
+        return self.notebook.stem.endswith("benchmark")
+
 
 def plan(data: Data) -> list[list[Job]]:
     """List the jobs in stages: a stage's jobs are independent, and need the stages before."""
@@ -80,7 +85,7 @@ def plan(data: Data) -> list[list[Job]]:
         "04_validate": (validated, clips("holdout")),
         "05_sweep": (selected, record.entries(study), list(files(study)), _ideas(study)),
         "06_holdout": (selected, opened and clips("holdout")),
-        "07_stress": (selected, opened and clips("stress")),
+        "07_stress": (selected, opened and (clips("holdout", "stress"), study.notebooks)),
         "09_submit": (selected, everything, left_out, record.entries(study), _submission(study)),
     }
     others = (selected, opened, everything, study)
@@ -95,8 +100,7 @@ def plan(data: Data) -> list[list[Job]]:
         for name in study.detectors
         if TRAIN in study.notebooks
     ]
-    # A benchmark needs the machine to itself.
-    alone = [jobs.pop(name) for name in list(jobs) if name.endswith("benchmark")]
+    alone = [jobs.pop(name) for name in list(jobs) if jobs[name].is_benchmark]
     before = [one for name, one in jobs.items() if name < TRAIN]
     return [before, fits, [one for one in jobs.values() if one not in before], alone]
 

@@ -103,6 +103,14 @@ def errors(
     return _by(rows.assign(wrong=flagged != rows["is_fake"]), by, of)
 
 
+def overview(
+    study: Study, rows: pd.DataFrame, thresholds: dict[str, float], by: Sequence[str]
+) -> pd.DataFrame:
+    """Return each group's EER, where it has both classes, and its errors at the threshold."""
+    eer = measure(study, rows, by).reindex(columns=["real", "fake", "eer"])
+    return eer.join(errors(study, rows, thresholds, by)[["false_alarms", "misses"]])
+
+
 def misses_by(
     study: Study, rows: pd.DataFrame, thresholds: dict[str, float], column: str
 ) -> pd.DataFrame:

@@ -131,6 +131,30 @@ def interval_plot(frame: pd.DataFrame, label: str, percent: bool | None = None) 
 
 
 @styled
+def rate_panels(frame: pd.DataFrame) -> Figure:
+    """Plot rates with their intervals: a panel for each column, and a row for each index entry.
+
+    Rows that share the index's first level share a colour and a marker.
+    """
+    figure = Figure(figsize=(_WIDTH, 0.7 + 0.27 * len(frame)))
+    panels = figure.subplots(1, frame.shape[1], sharex=True, sharey=True, squeeze=False)[0]
+    values, lows, highs = (_part(frame, part) for part in ("value", "low", "high"))
+    kinds, _ = frame.index.get_level_values(0).factorize()
+    for column, axes in enumerate(panels):
+        for kind in np.unique(kinds):
+            y, marker = np.flatnonzero(kinds == kind), _MARKERS[kind % len(_MARKERS)]
+            axes.hlines(y, lows[y, column], highs[y, column], color=_colour(kind))
+            axes.plot(values[y, column], y, marker, color=_colour(kind), ms=5, clip_on=False)
+        axes.set_title(cells.label(frame.columns[column]), weight="bold")
+        axes.xaxis.set_major_formatter(_percent)
+        axes.tick_params(axis="y", length=0, pad=6)
+        axes.grid()
+    panels[0].set_yticks(range(len(frame)), _names(frame.index))
+    panels[0].set(xlim=(0, None), ylim=(len(frame) - 0.5, -0.5))
+    return figure
+
+
+@styled
 def bars(frame: pd.DataFrame, label: str, percent: bool | None = None) -> Figure:
     """Plot values as bars, laid out as in `interval_plot`."""
     figure, axes, places = _rows(frame, label, percent)

@@ -134,6 +134,7 @@ def _copies(samples: np.ndarray, rng: np.random.Generator) -> dict[str, Saved]:
     return {
         "none": (samples, RATE, "WAV FLOAT"),
         "20 dB quieter": (samples / 10, RATE, "WAV FLOAT"),
+        "20 dB quieter, at 16 bits": (samples / 10, RATE, "WAV PCM_16"),
         "silence at the edges": (np.pad(samples, edges), RATE, "WAV FLOAT"),
         "faint noise at the edges": (np.concatenate([before, samples, after]), RATE, "WAV FLOAT"),
         "a silent channel": (np.column_stack([0 * samples, samples]), RATE, "WAV FLOAT"),
