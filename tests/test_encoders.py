@@ -7,9 +7,11 @@ import transformers
 from hearsay_core import training
 from hearsay_core.clips import load_data
 from hearsay_core.errors import HearsayError
+from hearsay_core.features import quantised
+from hearsay_core.features.activations import activations
 from hearsay_core.features.encoder import Encoder
 from hearsay_core.features.moments import Moments
-from hearsay_core.features.network import Network, activations
+from hearsay_core.features.network import Network
 from hearsay_core.protocol.frozen import fingerprint
 
 LARGE = {"do_stable_layer_norm": True, "feat_extract_norm": "layer", "num_hidden_layers": 3}
@@ -74,6 +76,58 @@ def test_bfloat16_is_close_to_float32(encoder):
         Moments(encoder=one, taps=HIDDEN).of(tiny.voice(0)) for one in (encoder, reduced)
     )
     assert 0 < np.linalg.norm(fast - exact) / np.linalg.norm(exact) < 0.05
+
+
+@pytest.fixture
+def converted(tmp_path, monkeypatch):
+    monkeypatch.setattr(quantised, "folder", lambda: tmp_path / "converted")
+    return tmp_path / "converted"
+
+
+def test_int8_is_close_to_float32_at_any_length_and_in_any_company(encoder, converted):
+    taps = (("conv", 1), ("hidden", 1), ("inner", 2))
+    waves = [tiny.voice(0), tiny.voice(1) * 30, tiny.voice(2, seconds=0.6)]
+    reduced = encoder.model_copy(update={"precision": "int8"})
+    exact, fast = (dict(activations(one, taps, waves)) for one in (encoder, reduced))
+    for index, wave in enumerate(waves):
+        [(_, alone)] = activations(reduced, taps, [wave])
+        for tap in taps:
+            torch.testing.assert_close(fast[index][tap], alone[tap])
+            assert torch.dist(fast[index][tap], exact[index][tap]) < 0.05 * exact[index][tap].norm()
+        assert not torch.allclose(fast[index]["inner", 2], exact[index]["inner", 2])
+
+
+def test_an_encoder_is_converted_once_and_again_when_it_changes_or_is_damaged(
+    tmp_path, converted, capsys
+):
+    encoder = Encoder(name=str(tiny.checkpoint(tmp_path / "encoder")))
+
+    def run():
+        found = quantised.Quantised(encoder, HIDDEN)(torch.from_numpy(tiny.voice(0))[None])
+        return found["hidden", 2].sum().item(), "Converting" in capsys.readouterr().err
+
+    first, _ = run()
+    assert run() == (first, False)
+    [file] = converted.iterdir()
+    file.write_bytes(file.read_bytes()[:-1] + b"?")
+    assert run() == (first, True)
+    tiny.checkpoint(tmp_path / "encoder", seed=1)
+    assert run()[0] != first
+
+
+def test_running_out_of_memory_halves_the_batch(encoder, monkeypatch):
+    waves, sizes, forward = [tiny.voice(seed) for seed in range(4)], [], Network.forward
+    expected = dict(activations(encoder, HIDDEN, waves))
+
+    def cramped(network, batch):
+        sizes.append(len(batch))
+        if len(batch) > 1:
+            raise torch.OutOfMemoryError
+        return forward(network, batch)
+
+    monkeypatch.setattr(Network, "forward", cramped)
+    torch.testing.assert_close(dict(activations(encoder, HIDDEN, waves)), expected)
+    assert sizes == [4, 2, 1, 1, 1, 1]
 
 
 def test_an_unusable_checkpoint_is_explained(tmp_path):

@@ -85,9 +85,13 @@ def why_no_speech(samples: np.ndarray, settings: Preparation) -> str:
 
 
 def speech_frames(samples: np.ndarray, settings: Preparation) -> np.ndarray:
-    """Mark the frames that hold speech, whatever the recording's level."""
-    probabilities = SpeechDetector().feed(with_rms(samples, _SPEECH_DETECTOR_RMS))
-    return probabilities > settings.speech_probability
+    """Mark the frames that hold speech."""
+    return speech_probabilities(samples) > settings.speech_probability
+
+
+def speech_probabilities(samples: np.ndarray) -> np.ndarray:
+    """Return each frame's probability of being speech, whatever the recording's level."""
+    return SpeechDetector().feed(with_rms(samples, _SPEECH_DETECTOR_RMS))
 
 
 def frame_levels(samples: np.ndarray, settings: Preparation) -> np.ndarray:

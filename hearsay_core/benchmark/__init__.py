@@ -30,7 +30,7 @@ def machine() -> pd.DataFrame:
     """Describe the hardware."""
     import torch
 
-    from hearsay_core.features.network import best_device
+    from hearsay_core.features.activations import best_device
 
     facts = {
         "system": f"{platform.system()} {platform.machine()}",
@@ -109,7 +109,7 @@ def _plain_loop(files: Sequence[Path]) -> float:
     import torch
     from transformers import Wav2Vec2Model
 
-    from hearsay_core.features.network import checkpoint_folder
+    from hearsay_core.features.checkpoint import checkpoint_folder
 
     model = Wav2Vec2Model.from_pretrained(checkpoint_folder(PLAIN_ENCODER), use_safetensors=True)
     waves = [torch.from_numpy(decode(file))[None] for file in files]

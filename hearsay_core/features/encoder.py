@@ -27,8 +27,9 @@ class Encoder(Settings):
     """A name on the Hugging Face hub, or a folder (absolute, or starting with ``.`` or ``~``)."""
     revision: str | None = None
     """The hub commit. Pin it, or the weights can change under a cached result."""
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """``auto`` takes bfloat16 where the processor or GPU has it."""
+    precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
+    """``auto`` takes bfloat16 where the processor or GPU has it. ``int8`` always runs on the
+    processor, and is its fastest path without bfloat16."""
 
     @property
     def folder(self) -> Path | None:
@@ -70,7 +71,7 @@ class EncoderFeature(Feature):
     def extract(
         cls, features: Sequence[Self], waves: Sequence[np.ndarray]
     ) -> list[list[np.ndarray]]:
-        from hearsay_core.features.network import activations
+        from hearsay_core.features.activations import activations
 
         taps = {tap for feature in features for tap in feature.taps}
         summaries = {

@@ -1,63 +1,22 @@
 """Run a speech encoder only as far as the activations that are wanted."""
 
-import sys
 import threading
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection
 from contextlib import suppress
-from functools import lru_cache, partial
-from itertools import groupby
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-import huggingface_hub
-import numpy as np
 import torch
 import transformers
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
-from hearsay_core.audio import RATE
 from hearsay_core.errors import HearsayError, unknown
+from hearsay_core.features.checkpoint import checkpoint_folder
 from hearsay_core.features.encoder import Encoder, Tap
+from hearsay_core.features.front_end import front_end
 
 _FAMILIES = ("wav2vec2", "wavlm", "whisper")
-_CHECKPOINT_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
-_STEP = 320
-"""Samples between two frames, in every family."""
-_BATCH_SECONDS = {"cpu": 4, "cuda": 400, "mps": 100}
-"""Larger batches only spill a processor's cache."""
-_loading = threading.Lock()
-
-
-def best_device() -> torch.device:
-    """Return CUDA or MPS where present."""
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-
-
-def checkpoint_folder(checkpoint: Encoder) -> Path:
-    """Find a checkpoint's files. A download is announced, and happens only once."""
-    if checkpoint.folder:
-        return checkpoint.folder
-    snapshot = partial(
-        huggingface_hub.snapshot_download,
-        checkpoint.name,
-        revision=checkpoint.revision,
-        allow_patterns=_CHECKPOINT_FILES,
-    )
-    with suppress(OSError, ValueError):
-        folder = Path(snapshot(local_files_only=True))
-        if any(folder.glob("*.safetensors")):
-            return folder
-    print(f"Downloading {checkpoint.name} from huggingface.co. This happens once.", file=sys.stderr)
-    try:
-        return Path(snapshot())
-    except (OSError, ValueError) as error:
-        raise HearsayError(
-            f"Cannot download {checkpoint.name}: {error}\nCheck its name and revision and the "
-            "network, or copy the Hugging Face cache (HF_HOME) from a machine that has it."
-        ) from None
 
 
 class Network(nn.Module):
@@ -65,8 +24,11 @@ class Network(nn.Module):
 
     def __init__(self, encoder: Encoder, taps: Collection[Tap]) -> None:
         super().__init__()
-        self.body = _load(encoder, max((n for place, n in taps if place != "conv"), default=0))
+        depth = max((n for place, n in taps if place != "conv"), default=0)
+        self.body: Any = _load(encoder, depth)
         self.taps = set(taps)
+        whisper = isinstance(self.body, _UnpaddedWhisper)
+        self.mel_bands: int = self.body.encoder.config.num_mel_bins if whisper else 0
         self._run = threading.local()
         modules = _tap_modules(self.body)
         for tap in self.taps:
@@ -77,74 +39,22 @@ class Network(nn.Module):
 
     def forward(self, waves: Tensor) -> dict[Tap, Tensor]:
         """Map waves of one length to a (waves, frames, units) tensor for each tap."""
+        return self.encode(front_end(waves, self.mel_bands))
+
+    def encode(self, inputs: Tensor) -> dict[Tap, Tensor]:
+        """Do the same from `front_end`'s output."""
         self._run.found = {}
         with suppress(_AllCollectedError):
-            # Whisper takes the prepared level; the others were trained on unit variance.
-            whisper = isinstance(self.body, _UnpaddedWhisper)
-            self.body(
-                waves if whisper else nn.functional.layer_norm(waves, waves.shape[1:], eps=1e-7)
-            )
+            self.body(inputs)
         return vars(self._run).pop("found")
 
     def _collect(self, tap: Tap, _: nn.Module, inputs: tuple[Tensor, ...], output: Any) -> None:
         value = (
             inputs[0] if tap[0] == "inner" else output[0] if isinstance(output, tuple) else output
         )
-        self._run.found[tap] = (value.mT if tap[0] == "conv" else value).float()
+        self._run.found[tap] = (value.transpose(1, 2) if tap[0] == "conv" else value).float()
         if len(self._run.found) == len(self.taps):
             raise _AllCollectedError
-
-
-def activations(
-    encoder: Encoder, taps: Collection[Tap], waves: Sequence[np.ndarray]
-) -> Iterator[tuple[int, dict[Tap, Tensor]]]:
-    """Yield each wave's index and its (frames, units) activations.
-
-    A batch holds waves of one length, so nothing is padded and no wave sees its batch-mates.
-    """
-    device = best_device()
-    reduced = _reduces_precision(encoder, device)
-    # Callers run a thread a core, which is faster than splitting each product between cores.
-    torch.set_num_threads(1)
-    with _loading:
-        saved = tuple(file.stat().st_ctime_ns for file in encoder.files())
-        network = _frozen(encoder, saved, frozenset(taps), device, reduced)
-    lengths = [max(2, len(wave) // _STEP) * _STEP for wave in waves]
-    by_length = sorted(range(len(waves)), key=lengths.__getitem__)
-    for length, bucket in groupby(by_length, lengths.__getitem__):
-        waiting, size = list(bucket), max(1, _BATCH_SECONDS[device.type] * RATE // length)
-        while batch := waiting[:size]:
-            samples = torch.from_numpy(np.stack([np.resize(waves[n], length) for n in batch]))
-            try:
-                with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, reduced):
-                    found = network(samples.to(device))
-            except torch.OutOfMemoryError:
-                if not (size := len(batch) // 2):
-                    raise
-                continue
-            del waiting[:size]
-            for row, index in enumerate(batch):
-                yield index, {tap: value[row] for tap, value in found.items()}
-
-
-def _reduces_precision(encoder: Encoder, device: torch.device) -> bool:
-    if encoder.precision != "auto":
-        return encoder.precision == "bfloat16"
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-
-
-@lru_cache(maxsize=6)
-def _frozen(
-    encoder: Encoder, saved: Hashable, taps: frozenset[Tap], device: torch.device, reduced: bool
-) -> Network:
-    """``saved`` keeps a running kernel from reusing a checkpoint that was since overwritten."""
-    network = Network(encoder, taps).requires_grad_(False).to(device)
-    for module in network.modules():
-        if reduced and isinstance(module, nn.Linear):
-            module.to(torch.bfloat16)  # Autocast would convert the weights on every call.
-    return network
 
 
 def _load(encoder: Encoder, depth: int) -> nn.Module:
@@ -202,14 +112,9 @@ class _UnpaddedWhisper(nn.Module):
             *(nn.Sequential(layer, nn.GELU()) for layer in (encoder.conv1, encoder.conv2))
         )
         self.entry = nn.Identity()
-        self.log_mel = transformers.WhisperFeatureExtractor(encoder.config.num_mel_bins)
 
-    def forward(self, waves: Tensor) -> None:
-        with torch.autocast("cpu", enabled=False):
-            mel = self.log_mel(
-                waves.cpu().numpy(), sampling_rate=RATE, padding="longest", return_tensors="pt"
-            ).input_features
-        states = self.convolutions(mel.to(waves.device)).mT
+    def forward(self, mel: Tensor) -> None:
+        states = self.convolutions(mel).transpose(1, 2)
         states = self.entry(states + self.encoder.embed_positions.weight[: states.shape[1]])
         for layer in self.encoder.layers:
             states = layer(states, None)

@@ -31,7 +31,7 @@ def from_transformers(checkpoint: Encoder, rate: int, trust_remote_code: bool) -
     """Load an audio classifier, behind its own feature extractor."""
     import transformers
 
-    from hearsay_core.features.network import checkpoint_folder
+    from hearsay_core.features.checkpoint import checkpoint_folder
 
     # The folder of a download holds no code, so trusted code is left to transformers to fetch.
     source = checkpoint.name if trust_remote_code else checkpoint_folder(checkpoint)
@@ -56,7 +56,7 @@ def from_class(address: str, checkpoint: Encoder | None) -> Model:
     """Make ``Class()``, or ``Class.from_pretrained(folder)`` where there is a checkpoint."""
     kind = load_class(address)
     if checkpoint:
-        from hearsay_core.features.network import checkpoint_folder
+        from hearsay_core.features.checkpoint import checkpoint_folder
 
         model = kind.from_pretrained(str(checkpoint_folder(checkpoint)))
     else:
@@ -70,7 +70,7 @@ def from_class(address: str, checkpoint: Encoder | None) -> Model:
 def _in_torch(network: Any, call: Callable[[np.ndarray, Any], Any]) -> Model:
     import torch
 
-    from hearsay_core.features.network import best_device
+    from hearsay_core.features.activations import best_device
 
     device = best_device()
     network.to(device).eval()

@@ -9,7 +9,13 @@ import numpy as np
 from hearsay_core import store
 from hearsay_core.audio import RATE
 from hearsay_core.audio.decode import UnreadableError
-from hearsay_core.audio.prepare import Preparation, frame_levels, prepare, sounding, speech_frames
+from hearsay_core.audio.prepare import (
+    Preparation,
+    frame_levels,
+    prepare,
+    sounding,
+    speech_probabilities,
+)
 from hearsay_core.audio.speech import FRAME
 from hearsay_core.protocol.frozen import Model
 from hearsay_core.scoring.conditions import condition_of
@@ -117,7 +123,7 @@ def _speech_seconds(window: Window, preparation: Preparation) -> float:
     if not preparation.least_speech_seconds:
         return len(samples) / RATE if len(samples) >= FRAME else 0.0
     # Music now and then passes the study's gate, but the detector is seldom sure of it for long.
-    sure = preparation.model_copy(update={"speech_probability": _SURE_PROBABILITY})
-    if speech_frames(samples, sure).sum() * FRAME < _LEAST_SURE:
+    probabilities = speech_probabilities(samples)
+    if (probabilities > _SURE_PROBABILITY).sum() * FRAME < _LEAST_SURE:
         return 0.0
-    return float(speech_frames(samples, preparation).sum() * FRAME / RATE)
+    return float((probabilities > preparation.speech_probability).sum() * FRAME / RATE)
