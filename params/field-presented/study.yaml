@@ -4,7 +4,8 @@ description: >-
   The experiment of Delgado et al. 2025 (arXiv 2509.26471), scaled down to a CPU and run on the
   field study's pool: three systems, each trained on base data, plus presented data, plus vocoded
   data. Presentation is simulated, by the same code in training and in validation. One fold is
-  validated, with one seed and no tuning. The holdout is the field study's, and is never opened here.
+  validated, with one seed. Only the number of steps was tuned, until the networks learned. The
+  holdout is the field study's, and is never opened here.
 notebooks: [01_data, 02_features, 03_train, 12_presented_training]
 
 sets:
@@ -31,8 +32,9 @@ perturbations: {injection: all, playback: all}
 encoder: {name: openai/whisper-base, revision: e37978b90ca9030d5170a5c07aadb050351a65bb}
 detectors:
   resnet_cot: &resnet_cot
-    <<: &base {steps: 350, learning_rate: 0.002, nested: false, fusion: never, extra_sets: []}
+    <<: &base {steps: 1500, learning_rate: 0.002, nested: false, fusion: never, extra_sets: []}
     kind: resnet_cot
+    steps: 2500
     batch_size: 16
     widths: [8, 16, 32, 64]
     blocks: [1, 1, 1, 1]
