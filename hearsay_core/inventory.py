@@ -1,7 +1,9 @@
 """Open every listed file once: is it speech, and which audio is it?"""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,65 +12,84 @@ from tqdm import tqdm
 
 from hearsay_core import parallel, store
 from hearsay_core.audio import RATE
-from hearsay_core.audio.decode import UnreadableError, decode, open_audio
+from hearsay_core.audio.decode import UnreadableError, read
 from hearsay_core.audio.measure import CUES, cues
 from hearsay_core.audio.prepare import Preparation, why_no_speech
 from hearsay_core.audio.truncation import refuse_if_cut_short
 from hearsay_core.code_keys import code_key
 from hearsay_core.study import Study
 
-_SHARD = 1000
+_SHARD, _ROWS_A_TASK = 1000, 25
+Describe = Callable[[Any], dict[str, Any]]
 COLUMNS = ["problem", "audio", "file_codec", "file_rate", *CUES]
 
 
 def inventory(study: Study, paths: pd.Series) -> pd.DataFrame:
     """Describe each file. ``audio`` digests its decoded samples; ``problem`` is empty if usable."""
-    files = pd.DataFrame({"path": paths, "stamp": [stamp(Path(path)) for path in paths]})
+    files = pd.DataFrame({"path": paths, "stamp": list(map(stamp, paths.tolist()))})
     settings = (study.preparation, code_key(__name__))
     describe = partial(_describe, study.preparation)
     return by_row(study.runs / "inventory", files, settings, describe).reindex(columns=COLUMNS)
 
 
-def stamp(path: Path) -> str:
+def stamp(path: str | Path) -> str:
     """Return text that changes whenever a file does."""
     try:
-        status = path.stat()
+        status = os.stat(path)
     except OSError:
         return "missing"
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def by_row(
-    folder: Path, rows: pd.DataFrame, settings: Any, describe: Callable[[Any], dict[str, Any]]
-) -> pd.DataFrame:
-    """Describe rows on every core, in cached shards, so that a killed run resumes."""
+def by_row(folder: Path, rows: pd.DataFrame, settings: Any, describe: Describe) -> pd.DataFrame:
+    """Describe rows on every core or worker, in cached shards, so that a killed run resumes."""
+    parts = [rows.iloc[first : first + _SHARD] for first in range(0, len(rows), _SHARD)]
+    stems = [folder / store.key(settings, part.to_dict("list")) for part in parts]
+    tables: dict[Path, pd.DataFrame] = {}
 
-    def compute(shard: pd.DataFrame) -> pd.DataFrame:
-        described = []
-        for facts in parallel.each(describe, shard.itertuples()):
-            described.append(facts)
-            bar.update()
-        return pd.DataFrame(described)
+    def lacking() -> dict[Path, pd.DataFrame]:
+        for stem in set(stems) - set(tables):
+            if (found := store.TABLE.find(stem)) is not None:
+                tables[stem] = found
+        return {stem: part for stem, part in zip(stems, parts, strict=True) if stem not in tables}
 
-    tables = []
-    with tqdm(desc=folder.name, total=len(rows), leave=False, delay=2, mininterval=1) as bar:
-        for first in range(0, len(rows), _SHARD):
-            shard, bar.n = rows.iloc[first : first + _SHARD], first
-            stem = folder / store.key(settings, store.table_key(shard))
-            tables.append(store.TABLE.cached(stem, partial(compute, shard)))
-    return pd.concat(tables).set_axis(rows.index) if tables else pd.DataFrame()
+    if lacking():
+        # A second process waits here, and then finds the work done.
+        with store.lock(folder / store.key(stems)):
+            for stem, table in _described_shards(lacking(), describe, folder.name):
+                store.TABLE.write(stem.with_suffix(store.TABLE.suffix), table)
+                tables[stem] = table
+    return pd.concat(map(tables.get, stems)).set_axis(rows.index) if stems else pd.DataFrame()
+
+
+def _described_shards(
+    shards: dict[Path, pd.DataFrame], describe: Describe, title: str
+) -> Iterator[tuple[Path, pd.DataFrame]]:
+    """Tasks are smaller than shards and run on across them, so that no worker waits for another."""
+    starts = [(stem, n) for stem in shards for n in range(0, len(shards[stem]), _ROWS_A_TASK)]
+    tasks = (shards[stem].iloc[first : first + _ROWS_A_TASK] for stem, first in starts)
+    results = zip(starts, parallel.spread(partial(_describe_all, describe), tasks), strict=True)
+    total = sum(map(len, shards.values()))
+    with tqdm(desc=title, total=total, leave=False, delay=2, mininterval=1) as bar:
+        for stem, of_shard in groupby(results, lambda result: result[0][0]):
+            described = []
+            for _, facts in of_shard:
+                described += facts
+                bar.update(len(facts))
+            yield stem, pd.DataFrame(described)
+
+
+def _describe_all(describe: Describe, rows: pd.DataFrame) -> list[dict[str, Any]]:
+    return list(map(describe, rows.itertuples()))
 
 
 def _describe(preparation: Preparation, file: Any) -> dict[str, Any]:
     if file.stamp == "missing":
         return {"problem": "the file is missing"}
     try:
-        samples = decode(Path(file.path))
-        refuse_if_cut_short(Path(file.path), len(samples) / RATE)
-        with open_audio(Path(file.path)) as container:
-            track = container.streams.audio[0].codec_context
-            source = {"file_codec": track.codec.canonical_name, "file_rate": track.rate}
+        samples, codec, rate = read(path := Path(file.path))
+        refuse_if_cut_short(path, len(samples) / RATE)
     except UnreadableError as error:
         return {"problem": str(error)}
-    problem = why_no_speech(samples, preparation)
-    return {"problem": problem, "audio": store.samples_key(samples), **source, **cues(samples)}
+    source = {"audio": store.samples_key(samples), "file_codec": codec, "file_rate": rate}
+    return {"problem": why_no_speech(samples, preparation), **source, **cues(samples)}

@@ -1,10 +1,11 @@
 """Decode any audio or video file with FFmpeg (PyAV), and resample it with soxr."""
 
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import av
 import av.container
@@ -19,6 +20,17 @@ MOST_HOURS = 6
 _ANY_TAGS: dict[str, Any] = (
     {"metadata_errors": "surrogateescape"} if av.__version__[:3] == "18." else {}
 )
+_WAV_HEADER = struct.Struct("<4sI8sIHHIIHH4sI")
+_PLAIN_RATES = range(8_000, 192_001)
+_PLAIN_BYTES = range(_WAV_HEADER.size + 2, 1 << 24, 2)
+
+
+class Recording(NamedTuple):
+    """A whole file's mono float32 samples, and the codec and rate in which it was stored."""
+
+    samples: np.ndarray
+    codec: str
+    rate: int
 
 
 class UnreadableError(HearsayError):
@@ -46,26 +58,62 @@ def open_audio(source: Path | BinaryIO) -> Iterator[av.container.InputContainer]
 
 def stream(source: Path | BinaryIO, rate: int = RATE) -> Iterator[np.ndarray]:
     """Yield the first audio track as float32 blocks of shape (samples, channels)."""
-    total = 0
     with open_audio(source) as container:
-        # Joined MP3s and broadcast captures change rate or layout on the way.
-        for (source_rate, layout), frames in groupby(
-            container.decode(audio=0), lambda frame: (frame.sample_rate, frame.layout)
-        ):
-            channels = layout.nb_channels
-            resampler = soxr.ResampleStream(source_rate, rate, channels)
-            for block in _float_blocks(frames, source_rate):
-                total += len(block) * rate // source_rate
-                _check_length(total / rate)
-                yield resampler.resample_chunk(block.reshape(-1, channels))
-            yield resampler.resample_chunk(np.zeros((0, channels), np.float32), last=True)
-    if not total:
-        raise UnreadableError("the file holds no samples")
+        yield from _resampled_blocks(container, rate)
 
 
 def decode(source: Path | BinaryIO, rate: int = RATE) -> np.ndarray:
     """Return a whole file as mono float32 samples."""
-    return np.concatenate([block.mean(axis=1) for block in stream(source, rate)])
+    return read(source, rate).samples
+
+
+def read(source: Path | BinaryIO, rate: int = RATE) -> Recording:
+    """Decode a whole file, and say how it was stored."""
+    if isinstance(source, Path) and (plain := _plain_wav(source, rate)):
+        return plain
+    with open_audio(source) as container:
+        track = container.streams.audio[0].codec_context
+        stored = track.codec.canonical_name, track.rate
+        blocks = [block.mean(axis=1) for block in _resampled_blocks(container, rate)]
+    return Recording(np.concatenate(blocks), *stored)
+
+
+def _plain_wav(path: Path, rate: int) -> Recording | None:
+    """Read a short mono 16-bit WAV with the textbook header, to the same samples as FFmpeg.
+
+    Corpora are made of these, and setting FFmpeg up takes twenty times as long as reading one.
+    """
+    with suppress(OSError):  # FFmpeg's route names the cause.
+        if (size := path.stat().st_size) not in _PLAIN_BYTES:
+            return None
+        with path.open("rb") as file:
+            header = file.read(_WAV_HEADER.size)
+            stored = int.from_bytes(header[24:28], "little")
+            layout = (b"WAVEfmt ", 16, 1, 1, stored, 2 * stored, 2, 16)
+            whole = (b"RIFF", size - 8, *layout, b"data", size - _WAV_HEADER.size)
+            if stored in _PLAIN_RATES and header == _WAV_HEADER.pack(*whole):
+                samples = np.frombuffer(file.read(), "<i2") / np.float32(1 << 15)
+                if stored != rate:
+                    samples = soxr.resample(samples, stored, rate)
+                return Recording(samples, "pcm_s16le", stored) if len(samples) else None
+    return None
+
+
+def _resampled_blocks(container: av.container.InputContainer, rate: int) -> Iterator[np.ndarray]:
+    total = 0
+    # Joined MP3s and broadcast captures change rate or layout on the way.
+    for (source_rate, layout), frames in groupby(
+        container.decode(audio=0), lambda frame: (frame.sample_rate, frame.layout)
+    ):
+        channels = layout.nb_channels
+        resampler = soxr.ResampleStream(source_rate, rate, channels)
+        for block in _float_blocks(frames, source_rate):
+            total += len(block) * rate // source_rate
+            _check_length(total / rate)
+            yield resampler.resample_chunk(block.reshape(-1, channels))
+        yield resampler.resample_chunk(np.zeros((0, channels), np.float32), last=True)
+    if not total:
+        raise UnreadableError("the file holds no samples")
 
 
 def _float_blocks(frames: Iterator[av.AudioFrame], frame_size: int) -> Iterator[np.ndarray]:

@@ -25,7 +25,8 @@ def refuse_if_cut_short(path: Path, decoded_seconds: float) -> None:
     elif magic == b"OggS":
         is_cut = _ends_inside_a_page(tail)
     else:
-        is_cut = decoded_seconds + _SLACK_SECONDS < _mp3_seconds(path)
+        # Most corpora are FLAC, which need not be opened again to learn that it is no MP3.
+        is_cut = magic != b"fLaC" and decoded_seconds + _SLACK_SECONDS < _mp3_seconds(path)
     if is_cut:
         raise UnreadableError(
             f"cut short after {decoded_seconds:.1f} s; convert it again to use what is left"
