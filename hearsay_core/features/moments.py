@@ -17,4 +17,7 @@ class Moments(EncoderFeature):
         import torch
 
         states = torch.stack(activations)
-        return torch.stack([states.mean(1), states.std(1, correction=0)], 1).cpu().numpy()
+        mean = states.mean(1, keepdim=True)
+        # Tensor.std takes five times as long on this axis.
+        deviation = (states - mean).square_().mean(1, keepdim=True).sqrt()
+        return torch.cat([mean, deviation], 1).cpu().numpy()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, FiniteFloat, NonNegativeFloat, model_validator
 
 from hearsay_core import record, store
 from hearsay_core.audio.conditions import Perturbation
@@ -36,8 +36,9 @@ class Sweep(Settings):
     in effect."""
     tie: NonNegativeFloat = 0
     """Of the admitted candidates this close to the lowest selection cost, the first listed wins."""
-    replace_by: NonNegativeFloat | None = None
-    """Addendum: how much lower than the rule in effect's a selection cost must be."""
+    replace_by: FiniteFloat | None = None
+    """Addendum: how much lower than the rule in effect's a selection cost must be. A negative
+    margin is what a change that buys something else, such as speed, may cost."""
     candidates: dict[Name, Rule] = Field(min_length=1)
     """The rules, by name, simplest first."""
 

@@ -97,7 +97,7 @@ def read(
     readings: list[Reading] = []
     waves = {}
     for window in windows:
-        reading = {"speech": _speech_seconds(window, preparation)}
+        reading = {"speech": speech_seconds(window, preparation)}
         if reading["speech"] and reading["speech"] >= preparation.least_speech_seconds:
             wave = prepare(window.samples, preparation)
             key = store.samples_key(wave)
@@ -115,7 +115,8 @@ def read(
     return readings
 
 
-def _speech_seconds(window: Window, preparation: Preparation) -> float:
+def speech_seconds(window: Window, preparation: Preparation) -> float:
+    """Measure a window's speech; 0 if there is none for sure."""
     # Brought up to level, a pause's faint echo of another voice would pass for speech.
     if frame_levels(window.samples, preparation).max() <= window.span.track.floor:
         return 0.0

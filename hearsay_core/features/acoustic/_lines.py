@@ -1,6 +1,7 @@
 """Narrow spectral lines at the rates on which neural vocoders and codecs run."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -30,8 +31,12 @@ def prominence(spectrum: np.ndarray) -> np.ndarray:
 
 def teeth(lines: np.ndarray, rate: float, low: float, high: float) -> np.ndarray:
     """Pick the bins at each multiple of a rate, above ``low`` and up to ``high`` Hz."""
-    multiples = np.arange(low // rate + 1, high // rate + 1) * rate
-    return lines[..., np.rint(multiples * BINS_PER_HZ).astype(int)]
+    return lines[..., _multiples(rate, low, high)]
+
+
+@cache
+def _multiples(rate: float, low: float, high: float) -> np.ndarray:
+    return np.rint(np.arange(low // rate + 1, high // rate + 1) * rate * BINS_PER_HZ).astype(int)
 
 
 def combs(prefix: str, found: dict[float, np.ndarray], cap: float = np.inf) -> Measures:
