@@ -40,12 +40,14 @@ def intervals(
     costs: Costs = COSTS,
     draws: int = DRAWS,
     seed: int = 0,
+    voices: ArrayLike | None = None,
 ) -> dict[str, Estimate]:
     """Return the metrics of `summary`, and auc, each with a 95% interval.
 
     ``clusters`` names each synthetic clip's generator family and each real clip's speaker.
+    ``voices``, if given, stand in for the families where there are not two of those.
     """
-    real, fake = _class_clusters(is_fake, clusters)
+    real, fake = _class_clusters(is_fake, clusters, voices)
     measure = _measurer(*by_class(scores, is_fake), real, fake, costs)
     reach, note = _caveats(real, fake)
     floors, highest = resolution_floor(is_fake, costs), ceilings(costs)
@@ -70,12 +72,13 @@ def differences(
     costs: Costs = COSTS,
     draws: int = DRAWS,
     seed: int = 0,
+    voices: ArrayLike | None = None,
 ) -> dict[str, Estimate]:
     """Return each metric of a less that of b, with both measured on the same resamples.
 
     The note is exactly "noise" when the interval holds 0 or the gap is under `resolution_floor`.
     """
-    real, fake = _class_clusters(is_fake, clusters)
+    real, fake = _class_clusters(is_fake, clusters, voices)
     a, b = (_measurer(*by_class(s, is_fake), real, fake, costs) for s in (scores_a, scores_b))
 
     def gaps(real_picked: np.ndarray, fake_picked: np.ndarray) -> Metrics:
@@ -113,11 +116,20 @@ def misses_gap(
 
 
 def share(
-    flags: ArrayLike, clusters: ArrayLike | None, draws: int = DRAWS, seed: int = 0
+    flags: ArrayLike,
+    clusters: ArrayLike | None,
+    draws: int = DRAWS,
+    seed: int = 0,
+    voices: ArrayLike | None = None,
+    unit: str = "cluster",
 ) -> Estimate:
-    """Return the share of true flags, such as one generator's misses, with a 95% interval."""
+    """Return the share of true flags, such as one generator's misses, with a 95% interval.
+
+    ``voices`` are as in `intervals`, and ``unit`` is what the note calls a cluster.
+    """
     flagged = booleans(flags)
-    groups = Clusters.of(cluster_numbers(clusters, len(flagged)))
+    numbers, of_voices = (cluster_numbers(names, len(flagged)) for names in (clusters, voices))
+    groups = Clusters.of(numbers, unit=unit, voices=of_voices)
     totals = groups.totals(flagged)
     shares = np.concatenate(
         [groups.mean(totals, *picked) for picked in _picks([groups], draws, seed)]
@@ -126,12 +138,14 @@ def share(
     return estimate(shares, reach, 1 / len(flagged), 1, note)
 
 
-def _class_clusters(is_fake: ArrayLike, clusters: ArrayLike | None) -> tuple[Clusters, Clusters]:
+def _class_clusters(
+    is_fake: ArrayLike, clusters: ArrayLike | None, voices: ArrayLike | None = None
+) -> tuple[Clusters, Clusters]:
     labels = both_classes(is_fake)
-    numbers = cluster_numbers(clusters, len(labels))
+    numbers, of_voices = (cluster_numbers(names, len(labels)) for names in (clusters, voices))
     return (
         Clusters.of(numbers[~labels], "real clips", "speaker"),
-        Clusters.of(numbers[labels], "synthetic clips", "generator family"),
+        Clusters.of(numbers[labels], "synthetic clips", "generator family", of_voices[labels]),
     )
 
 

@@ -1,12 +1,13 @@
 """The units that a bootstrap resamples: generator families, speakers, or failing those clips."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hearsay_core.errors import HearsayError
+from hearsay_core.metrics.estimate import join_notes
 
 FEW_CLUSTERS = 10
 
@@ -33,12 +34,25 @@ class Clusters:
     note: str
 
     @classmethod
-    def of(cls, numbers: np.ndarray, clips: str = "clips", unit: str = "cluster") -> Self:
-        """Group clips by `cluster_numbers`. The two nouns word the note."""
+    def of(
+        cls,
+        numbers: np.ndarray,
+        clips: str = "clips",
+        unit: str = "cluster",
+        voices: np.ndarray | None = None,
+    ) -> Self:
+        """Group clips by `cluster_numbers`, or failing two clusters by those of their voices.
+
+        The two nouns word the note.
+        """
         named = numbers >= 0
         distinct, of_named = np.unique(numbers[named], return_inverse=True)
         if len(distinct) < 2:
             cause = f"one {unit}" if len(distinct) else f"no {unit} known"
+            if voices is not None and len(np.unique(voices[voices >= 0])) > 1:
+                by_voice = cls.of(voices, clips, "voice")
+                note = join_notes(f"{cause}, so voices are resampled", by_voice.note)
+                return replace(by_voice, note=note)
             alone = np.arange(len(numbers))
             return cls(alone, np.ones_like(alone), f"{cause}, so {clips} are resampled singly")
         of_clip = len(distinct) + np.cumsum(~named) - 1  # A clip with no cluster stands alone.

@@ -11,6 +11,13 @@ from hearsay_core.folds import UNITS
 from hearsay_core.settings import Settings
 from hearsay_core.study import Study
 
+_WITHOUT_SECONDS = {
+    r"only [\d.]+ s long": "too short",
+    r"only [\d.]+ s of speech": "too little speech",
+    r"cut short after [\d.]+ s": "cut short",
+}
+"""Problems that state a length, reworded so that clips with the same one are counted together."""
+
 
 def counts(clips: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Count clips, generators, families and real-speech groups."""
@@ -70,9 +77,7 @@ def crossing_summary(data: Data, crossing: pd.DataFrame) -> pd.DataFrame:
 def left_out(data: Data) -> pd.DataFrame:
     """Count the clips that were not used, by set, class and reason, and name the first ones."""
     clips = data.left_out.replace({"label": {"": "unlabeled"}})
-    reasons = clips.assign(
-        reason=clips["problem"].str.replace(r"only [\d.]+ s", "too little:", regex=True)
-    )
+    reasons = clips.assign(reason=clips["problem"].replace(_WITHOUT_SECONDS, regex=True))
     names = reasons.groupby(["corpus", "label", "reason"])["name"]
     return names.agg(clips="size", names=lambda found: ", ".join(found[:50]))
 

@@ -86,7 +86,7 @@ def ideas(study: Study) -> pd.DataFrame:
     """Read the table of ideas that the study names."""
     columns = ["idea", "eer", "against", "eer_against", "kept"]
     path = locate(study.file.parent, study.ideas or "")
-    table = read_table(path, {name: [name] for name in columns}, columns)[columns]
+    table = read_table(path, dict.fromkeys(columns, ()), columns)[columns]
     figures = {name: parse_scores(table[name]) for name in ("eer", "eer_against")}
     return table.assign(**figures).set_index("idea")
 

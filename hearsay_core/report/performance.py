@@ -8,17 +8,36 @@ import numpy as np
 import pandas as pd
 
 from hearsay_core import metrics
-from hearsay_core.clips import Data
+from hearsay_core.clips import NO_FOLD, TRAINING, Data
 from hearsay_core.detectors import Detector
 from hearsay_core.metrics import Estimate
 from hearsay_core.study import Study
 from hearsay_core.views import CLEAN, training_clips
+
+_UNITS = {False: "speaker", True: "generator family"}
+"""What a cluster is, by whether its clips are fake."""
 
 
 def trials(data: Data, scores: pd.DataFrame, condition: str | None = CLEAN) -> pd.DataFrame:
     """Join a scores table to its clips, under one condition or, with ``None``, all."""
     chosen = scores[scores["condition"] == condition] if condition else scores
     return chosen.join(data.clips.drop(columns=chosen.columns, errors="ignore"), on="clip")
+
+
+def with_both_classes(rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Keep the groups of trials in which a false-alarm rate and a miss rate are both defined."""
+    return rows[rows.groupby(list(by))["is_fake"].transform("nunique") == 2]
+
+
+def resampling(rows: pd.DataFrame) -> str:
+    """Say, for a caption, what the intervals over all these trials resample."""
+    real, fake = rows[~rows["is_fake"]], rows[rows["is_fake"]]
+    fakes = "voices of the synthetic clips" if _several(_voices(fake)) else "single synthetic clips"
+    units = [
+        ("generator families" if _several(fake["cluster"]) else fakes, fake),
+        ("real speakers" if _several(real["cluster"]) else "single real clips", real),
+    ]
+    return f"The 95% intervals resample {' and '.join(name for name, side in units if len(side))}."
 
 
 def curves(rows: pd.DataFrame) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -43,37 +62,46 @@ def measure(study: Study, rows: pd.DataFrame, by: Sequence[str] = ("detector",))
     """Return every metric for each group of trials that has both classes."""
 
     def of(part: pd.DataFrame) -> dict[str, Estimate]:
-        return metrics.intervals(
-            part["score"], part["is_fake"], part["cluster"], study.costs, seed=study.seed
-        )
+        if part["is_fake"].nunique() < 2:
+            return {}
+        clips = part["score"], part["is_fake"], part["cluster"]
+        return metrics.intervals(*clips, study.costs, seed=study.seed, voices=_voices(part))
 
-    return _by(rows, by, lambda part: _counts(part) | (of(part) if _has_both(part) else {}))
+    return _by(rows, by, lambda part: _counts(part) | of(part))
 
 
 def gaps(
     study: Study, rows: pd.DataFrame, pairs: Iterable[tuple[str, str]], of: str = "detector"
 ) -> pd.DataFrame:
     """Return paired differences, first less second, on the clips that both scored."""
-    scores = rows.pivot(index=["clip", "is_fake", "cluster"], columns=of, values="score")
+    scores = rows.pivot(index="clip", columns=of, values="score")
+    clips = rows.drop_duplicates("clip").set_index("clip")
 
     def gap(first: str, second: str) -> dict[str, Estimate]:
         both = scores[[first, second]].dropna()
-        is_fake, clusters = (both.index.get_level_values(name) for name in ("is_fake", "cluster"))
-        return metrics.differences(
-            both[first], both[second], is_fake, clusters, study.costs, seed=study.seed
-        )
+        part = clips.loc[both.index]
+        paired = both[first], both[second], part["is_fake"], part["cluster"]
+        return metrics.differences(*paired, study.costs, seed=study.seed, voices=_voices(part))
 
     found = {pair: gap(*pair) for pair in pairs}
     index = pd.MultiIndex.from_tuples(list(found), names=[of, "against"])
     return pd.DataFrame(list(found.values()), index)
 
 
+def changes_from_clean(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return what each other condition adds to each model's metrics, paired by clip."""
+    found = {
+        name: gaps(study, part, pairs, "condition").droplevel("against")
+        for name, part in rows.groupby("detector", sort=False)
+        if (pairs := [(other, CLEAN) for other in part["condition"].unique() if other != CLEAN])
+    }
+    return pd.concat(found, names=["detector"]).add_suffix("_change") if found else pd.DataFrame()
+
+
 def floors(study: Study, rows: pd.DataFrame, by: str) -> pd.DataFrame:
     """Return the smallest gap that each split can resolve."""
-    clips = rows.drop_duplicates("clip")
-    clips = clips[clips.groupby(by)["is_fake"].transform("nunique") == 2]
     found = _by(
-        clips,
+        with_both_classes(rows.drop_duplicates("clip"), [by]),
         [by],
         lambda part: _counts(part) | metrics.resolution_floor(part["is_fake"], study.costs),
     )
@@ -93,14 +121,37 @@ def errors(
     flagged = rows["score"] > rows["detector"].map(thresholds)
 
     def of(part: pd.DataFrame) -> dict[str, Any]:
-        sides = {"false_alarms": part[~part["is_fake"]], "misses": part[part["is_fake"]]}
         return _counts(part) | {
-            name: metrics.share(side["wrong"], side["cluster"], seed=study.seed)
-            for name, side in sides.items()
-            if len(side)
+            "misses" if is_fake else "false_alarms": metrics.share(
+                side["wrong"],
+                side["cluster"],
+                seed=study.seed,
+                voices=_voices(side),
+                unit=_UNITS[bool(is_fake)],
+            )
+            for is_fake, side in part.groupby("is_fake")
         }
 
-    return _by(rows.assign(wrong=flagged != rows["is_fake"]), by, of)
+    found = _by(rows.assign(wrong=flagged != rows["is_fake"]), by, of)
+    return found.filter(["real", "fake", "false_alarms", "misses"])
+
+
+def errors_by_voice(data: Data, rows: pd.DataFrame, thresholds: dict[str, float]) -> pd.DataFrame:
+    """Part the errors by whether a clip's voice, real or cloned, is among its training clips'.
+
+    Folds keep families and groups apart, not voices. Those of an inner clip are the other folds'.
+    """
+    training = data.split(*TRAINING)
+    folds = training.groupby("speaker")["fold"].agg(set)
+
+    def voice(speaker: str, fold: int) -> str:
+        others = folds.get(speaker, set()) - ({fold} - {NO_FOLD})
+        return "unknown" if not speaker else "met in training" if others else "new"
+
+    rows = rows.assign(voice=list(map(voice, rows["speaker"], rows["fold"])))
+    return errors(
+        data.study, rows.sort_values("voice", kind="stable"), thresholds, ["voice", "detector"]
+    )
 
 
 def overview(
@@ -127,15 +178,8 @@ def robustness(study: Study, rows: pd.DataFrame, thresholds: dict[str, float]) -
     """Compare each perturbation with the same clips clean, by EER and at the clean threshold."""
     by = ["detector", "condition"]
     table = measure(study, rows, by)[["real", "fake", "eer", f"min_dcf_{study.cost}"]]
-    changes = {
-        name: gaps(study, part, [(other, CLEAN) for other in others], "condition").droplevel(
-            "against"
-        )
-        for name, part in rows.groupby("detector", sort=False)
-        if (others := [other for other in part["condition"].unique() if other != CLEAN])
-    }
-    if changes:
-        table["eer_change"] = pd.concat(changes, names=by)["eer"]
+    if len(changes := changes_from_clean(study, rows)):
+        table["eer_change"] = changes["eer_change"]
     return table.join(errors(study, rows, thresholds, by)[["false_alarms", "misses"]])
 
 
@@ -152,7 +196,7 @@ def flattery(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def in_sample(data: Data, sets_and_models: pd.Index) -> list[bool | None]:
-    """Tell, for each set and model, whether it learned from that set's families or voices.
+    """Tell, for each set and model, whether it learned from its families or real speakers.
 
     Where the set or the training clips name none, nobody can tell.
     """
@@ -207,5 +251,10 @@ def _counts(rows: pd.DataFrame) -> dict[str, Any]:
     return {"real": int((~rows["is_fake"]).sum()), "fake": int(rows["is_fake"].sum())}
 
 
-def _has_both(rows: pd.DataFrame) -> bool:
-    return bool(rows["is_fake"].nunique() == 2)
+def _voices(rows: pd.DataFrame) -> pd.Series | None:
+    """Name a stress set's voices. It is often one generator's many clips of a few of them."""
+    return rows["speaker"] if "split" in rows and (rows["split"] == "stress").all() else None
+
+
+def _several(names: pd.Series | None) -> bool:
+    return names is not None and len(set(names) - {""}) > 1

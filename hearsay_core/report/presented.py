@@ -7,20 +7,21 @@ import pandas as pd
 
 from hearsay_core.clips import Data
 from hearsay_core.metrics import Estimate, eer, mdr_at_far
-from hearsay_core.metrics.grid import on_grid
+from hearsay_core.metrics.grid import THRESHOLDS, on_grid
 from hearsay_core.protocol import calls
 from hearsay_core.report import performance
+from hearsay_core.report.performance import with_both_classes
 from hearsay_core.study import Study
 from hearsay_core.views import CLEAN
 
 MDR = "mdr_at_far_1pct"
 RATES = [MDR, "eer"]
 CHANNELS = ("injection", "playback")
-
-
-def with_both_classes(rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """Keep the groups of trials in which a false-alarm rate and a miss rate are both defined."""
-    return rows[rows.groupby(list(by))["is_fake"].transform("nunique") == 2]
+ABOUT_GRID = (
+    f"The grid tries {THRESHOLDS:,} thresholds, evenly spaced from the lowest score to the "
+    "highest, and reads MDR at the one whose false alarms (last column) are nearest 1%. "
+    "A gap is the grid's figure less the exact one."
+)
 
 
 def rates(study: Study, rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
@@ -93,12 +94,7 @@ def on_the_same_clips(rows: pd.DataFrame) -> pd.DataFrame:
 
 def changes(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
     """Return what each channel adds to each model's two rates, paired by clip."""
-    found = {
-        name: performance.gaps(study, part, pairs, "condition")[RATES].droplevel("against")
-        for name, part in rows.groupby("detector", sort=False)
-        if (pairs := [(other, CLEAN) for other in part["condition"].unique() if other != CLEAN])
-    }
-    return pd.concat(found, names=["detector"]).add_suffix("_change")
+    return performance.changes_from_clean(study, rows)[[f"{rate}_change" for rate in RATES]]
 
 
 def by_length(data: Data, rows: pd.DataFrame) -> pd.DataFrame:
