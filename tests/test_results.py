@@ -79,6 +79,13 @@ def test_items_keep_their_order_and_a_new_run_starts_afresh(tmp_path):
     assert items(tmp_path) == [] and not (tmp_path / "old.svg").exists()
 
 
+def test_another_programs_results_are_not_deleted(tmp_path):
+    (tmp_path / "results.json").write_text('{"accuracy": 0.9}')
+    with pytest.raises(HearsayError, match="not results"):
+        Results(tmp_path)
+    assert "accuracy" in (tmp_path / "results.json").read_text()
+
+
 def test_what_cannot_be_stored_or_cited_is_refused(tmp_path):
     results = Results(tmp_path / "results")
     with pytest.raises(HearsayError, match="repeats the rows a"):

@@ -45,7 +45,7 @@ class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = Path(folder)
         self._items: dict[str, stored.Item] = {}
-        if (self.folder / stored.RESULTS_FILE).exists():
+        if _holds_results(self.folder):
             shutil.rmtree(self.folder)
         elif any(self.folder.glob("[!.]*")):
             raise HearsayError(f"{folder} holds files that are not results. Name an empty folder.")
@@ -117,6 +117,15 @@ def mermaid_text(text: str) -> str:
     'a #34;b#34;'
     """
     return re.sub(r"[^\w ]|_", lambda sign: f"#{ord(sign[0])};", text)
+
+
+def _holds_results(folder: Path) -> bool:
+    """Other programs write a results.json too, and their folders are not ours to empty."""
+    try:
+        stored.ResultFile.model_validate_json((folder / stored.RESULTS_FILE).read_bytes())
+    except (OSError, ValueError):
+        return False
+    return True
 
 
 def _refuse_repeats(table: str, what: str, names: list[str]) -> None:
