@@ -88,7 +88,7 @@ def read_score_table(path: Path | str, named: bool) -> pd.DataFrame:
 def is_own_table(table: pd.DataFrame) -> bool:
     """Tell whether a table has the columns with which `hearsay score` starts its own."""
     header = table.attrs.get("header", {})
-    written = [fold(header.get(column, "")) for column in ("name", "score", "verdict")]
+    written = [plain_word(header.get(column, "")) for column in ("name", "score", "verdict")]
     return written == ["filename", "cmscore", "verdict"]
 
 
@@ -147,19 +147,19 @@ def refuse_repeats(names: pd.Series) -> None:
     _refuse(names, names.duplicated(), "repeated name(s)", "Keep one row for each clip")
 
 
-def fold(name: str) -> str:
+def plain_word(name: str) -> str:
     """Drop what does not matter in a column name or a label: case, spacing and hyphens.
 
-    >>> fold("CM Score") == fold("cm-score")
+    >>> plain_word("CM Score") == plain_word("cm-score")
     True
     """
     return re.sub(r"[\s_-]", "", name.casefold())
 
 
 def _label(cell: str) -> str | None:
-    if fold(cell) in REAL_WORDS or re.fullmatch(r"0([.,]0+)?", cell):
+    if plain_word(cell) in REAL_WORDS or re.fullmatch(r"0([.,]0+)?", cell):
         return "real"
-    if fold(cell) in FAKE_WORDS or re.fullmatch(r"1([.,]0+)?", cell):
+    if plain_word(cell) in FAKE_WORDS or re.fullmatch(r"1([.,]0+)?", cell):
         return "fake"
     return None
 
@@ -247,9 +247,9 @@ def _table(path: Path, rows: dict[int, list[str]], names: Sequence[str]) -> pd.D
 
 def _column_names(header: Sequence[str], columns: Aliases) -> list[str]:
     names = [cell.lower() for cell in header]
-    free = [fold(cell) for cell in header]
+    free = [plain_word(cell) for cell in header]
     for canonical, aliases in columns.items():
-        best = next((name for name in map(fold, (canonical, *aliases)) if name in free), None)
+        best = next((name for name in map(plain_word, (canonical, *aliases)) if name in free), None)
         for place, name in enumerate(free):
             if name == best:
                 names[place], free[place] = canonical, ""

@@ -34,7 +34,7 @@ def read_fields(path: Path, names: list[str], separator: str = r"\s+") -> pd.Dat
     return fields
 
 
-def read_trials(key: Path, names: list[str], audio: Path) -> pd.DataFrame:
+def read_key(key: Path, names: list[str], audio: Path) -> pd.DataFrame:
     """Read an ASVspoof key, with our labels and the path of each trial's audio."""
     trials = read_fields(key, names)
     labels = trials["label"].map(LABELS)

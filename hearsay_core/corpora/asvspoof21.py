@@ -8,7 +8,7 @@ import pandas as pd
 from hearsay_core.corpora import Listing
 from hearsay_core.corpora._clips import complete
 from hearsay_core.corpora._on_disk import OnDisk
-from hearsay_core.corpora._protocols import name_attacks, read_trials
+from hearsay_core.corpora._protocols import name_attacks, read_key
 from hearsay_core.corpora._published import Counts, compare, inside
 from hearsay_core.errors import HearsayError, examples
 
@@ -67,7 +67,7 @@ class ASVspoof21(OnDisk):
     def _trials(self, key: Path, audio: Path) -> pd.DataFrame:
         fourth = FOURTH_FIELD[self.track]
         fields = ["speaker", "id", "codec", fourth, "attack", "label", "trim", "subset"]
-        trials = read_trials(key, fields, audio).drop(columns="trim")
+        trials = read_key(key, fields, audio).drop(columns="trim")
         trials = trials.replace({"subset": {"hidden_track": "hidden"}, fourth: {"-": ""}})
         if not trials["id"].str.startswith(self.track.upper()).all():
             raise HearsayError(f"{key} is not the key of the {self.track.upper()} track.")

@@ -6,7 +6,7 @@ from typing import ClassVar
 import pandas as pd
 
 from hearsay_core.corpora import Listing
-from hearsay_core.corpora._protocols import name_attacks, read_trials
+from hearsay_core.corpora._protocols import name_attacks, read_key
 from hearsay_core.corpora._published import Counts, Partitioned
 
 FIELDS = ["speaker", "id", "sex", "codec", "quality", "uncoded", "tag", "attack", "label"]
@@ -41,7 +41,7 @@ class ASVspoof5(Partitioned):
 
     def rows(self, *parts: Path) -> pd.DataFrame:
         key, audio = parts
-        trials = read_trials(key, FIELDS, audio).drop(columns=["quality", "uncoded", "tag"])
+        trials = read_key(key, FIELDS, audio).drop(columns=["quality", "uncoded", "tag"])
         return name_attacks(trials, "asvspoof5").replace({"codec": {"-": "none"}})
 
     def read(self, folder: Path) -> Listing:

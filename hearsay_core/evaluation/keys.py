@@ -25,13 +25,13 @@ class Selection:
 
 def find_column(table: pd.DataFrame, name: str) -> str:
     """Return the column that a user means: by its own name, or another name of the same thing."""
-    columns = {tables.fold(column): column for column in table.columns}
+    columns = {tables.plain_word(column): column for column in table.columns}
     for canonical, aliases in tables.TRIAL_COLUMNS.items():
         if canonical in table:
-            columns = dict.fromkeys(map(tables.fold, aliases), canonical) | columns
-    if tables.fold(name) not in columns:
+            columns = dict.fromkeys(map(tables.plain_word, aliases), canonical) | columns
+    if tables.plain_word(name) not in columns:
         raise HearsayError(unknown("column", name, table.columns))
-    return columns[tables.fold(name)]
+    return columns[tables.plain_word(name)]
 
 
 def read_labels(table: pd.DataFrame, one_means: str) -> pd.Series:
@@ -111,8 +111,8 @@ def _spelled(cells: pd.Series) -> pd.Series:
 
 def _spellings(scored: pd.Series, key: pd.DataFrame) -> Iterator[tuple[pd.Series, pd.Series, str]]:
     """Yield the ways to compare names that keep every name distinct, the strictest first."""
-    other_names = set(map(tables.fold, tables.TRIAL_COLUMNS["name"]))
-    columns = ["name", *(column for column in key if tables.fold(column) in other_names)]
+    other_names = set(map(tables.plain_word, tables.TRIAL_COLUMNS["name"]))
+    columns = ["name", *(column for column in key if tables.plain_word(column) in other_names)]
     columns = [column for column in columns if key[column].is_unique]
     for column in columns:
         yield scored, key[column], "exact name"
