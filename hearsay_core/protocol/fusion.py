@@ -81,9 +81,9 @@ class Rule(Settings):
     def _combine(self, fitted: Arrays, table: pd.DataFrame) -> np.ndarray:
         scores, weights = table[list(self.members)].to_numpy(), fitted["weights"]
         if self.combine not in _ON_RANKS:
-            return scores @ weights
+            return _ON_SCORES[self.combine](scores, weights, self)
         ranks = np.column_stack(list(map(_rank, fitted["ranked"].T, scores.T)))
-        return _ON_RANKS[self.combine](ranks, weights, self.band)
+        return _ON_RANKS[self.combine](ranks, weights, self)
 
     def _fuse(self, fitted: Arrays, scores: pd.DataFrame) -> np.ndarray:
         fused = self._combine(fitted, scores)
@@ -98,9 +98,13 @@ def _rank(reference: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return np.searchsorted(reference, scores) / len(reference)
 
 
-def _cascade(ranks: np.ndarray, weights: np.ndarray, band: tuple[float, float]) -> np.ndarray:
-    first = ranks[:, 0]
-    return np.where((band[0] <= first) & (first <= band[1]), ranks @ weights, first)
+def _weighted(values: np.ndarray, weights: np.ndarray, _: Rule) -> np.ndarray:
+    return values @ weights
+
+
+def _cascade(ranks: np.ndarray, weights: np.ndarray, rule: Rule) -> np.ndarray:
+    first, (low, high) = ranks[:, 0], rule.band
+    return np.where((low <= first) & (first <= high), ranks @ weights, first)
 
 
 def _stack(
@@ -114,8 +118,11 @@ def _stack(
     return ((1 - shrink) * learned + shrink * declared) / spread
 
 
-_ON_RANKS: dict[str, Callable[[np.ndarray, np.ndarray, tuple[float, float]], np.ndarray]] = {
-    "rank_blend": lambda ranks, weights, _: ranks @ weights,
+_Combine = Callable[[np.ndarray, np.ndarray, Rule], np.ndarray]
+"""From values (clips, members), the members' weights and the rule, to one value a clip."""
+_ON_SCORES: dict[str, _Combine] = {"mean_llr": _weighted, "stacker": _weighted}
+_ON_RANKS: dict[str, _Combine] = {
+    "rank_blend": _weighted,
     "rank_min": lambda ranks, *_: ranks.min(axis=1),
     "rank_max": lambda ranks, *_: ranks.max(axis=1),
     "cascade": _cascade,
