@@ -1,6 +1,7 @@
 """Work in progress on disk: keyed by content, written atomically, rebuilt when damaged."""
 
 import hashlib
+import io
 import json
 import os
 import uuid
@@ -19,6 +20,10 @@ from pydantic_core import to_jsonable_python
 
 T = TypeVar("T")
 Arrays = dict[str, np.ndarray]
+PARTIALS = ".*.partial*"
+"""The names under which `atomic` writes."""
+_CRC = "hearsay-crc32:"
+_BLANK_CRC = f"{_CRC}00000000"
 
 
 def key(*parts: Any) -> str:
@@ -51,6 +56,10 @@ def atomic(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # A failed write does not say which disk is full.
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
@@ -73,17 +82,40 @@ def _checksum(arrays: Arrays) -> np.ndarray:
     return np.array([zlib.crc32(arrays[name].tobytes()) for name in sorted(arrays)], np.uint32)
 
 
+def _file_crc(content: bytes, start: int) -> bytes:
+    """Checksum a file's bytes, but for the eight at ``start`` that hold the answer."""
+    view = memoryview(content)
+    return b"%08x" % zlib.crc32(view[start + 8 :], zlib.crc32(view[:start]))
+
+
+def _write_checked(path: Path, content: bytes) -> None:
+    """Fill in the blank CRC in a file's metadata: nothing else guards names, types and shapes."""
+    start = content.rindex(_BLANK_CRC.encode()) + len(_CRC)
+    with atomic(path) as partial:
+        view = memoryview(content)
+        partial.write_bytes(b"".join([view[:start], _file_crc(content, start), view[start + 8 :]]))
+
+
+def _read_checked(path: Path) -> bytes:
+    content = path.read_bytes()
+    if (mark := content.rfind(_CRC.encode())) >= 0:
+        start = mark + len(_CRC)
+        if content[start : start + 8] != _file_crc(content, start):
+            raise OSError(f"{path} is damaged: its checksum is wrong")
+    return content
+
+
 def write_arrays(path: Path, arrays: Arrays) -> None:
     """Write named arrays as safetensors, with a checksum."""
     arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
-    with atomic(path) as partial:
-        partial.write_bytes(safetensors.numpy.save(arrays | {"checksum": _checksum(arrays)}))
+    arrays["checksum"] = _checksum(arrays)
+    _write_checked(path, safetensors.numpy.save(arrays, {"file": _BLANK_CRC}))
 
 
 def read_arrays(path: Path) -> Arrays:
     """Read what `write_arrays` wrote; raise ``OSError`` if the file is missing or damaged."""
     try:
-        arrays = safetensors.numpy.load(path.read_bytes())
+        arrays = safetensors.numpy.load(_read_checked(path))
     except safetensors.SafetensorError as error:
         raise OSError(f"{path} is damaged: {error}") from None
     if not np.array_equal(arrays.pop("checksum", ()), _checksum(arrays)):
@@ -92,12 +124,15 @@ def read_arrays(path: Path) -> Arrays:
 
 
 def _write_table(path: Path, table: pd.DataFrame) -> None:
-    with atomic(path) as partial:
-        table.to_parquet(partial, index=False, write_page_checksum=True)
+    marked = table.copy(deep=False)
+    marked.attrs = {"file": _BLANK_CRC}
+    _write_checked(path, marked.to_parquet(index=False, write_page_checksum=True))
 
 
 def _read_table(path: Path) -> pd.DataFrame:
-    return pd.read_parquet(path, page_checksum_verification=True)
+    table = pd.read_parquet(io.BytesIO(_read_checked(path)), page_checksum_verification=True)
+    table.attrs = {}
+    return table
 
 
 @dataclass(frozen=True)
