@@ -16,6 +16,7 @@ _PLUMBING = {
     "store",
     "code_keys",
     "parallel",
+    "cluster",
     "study",
     "record",
 }

@@ -1,16 +1,21 @@
 """Use every core. Decoders, filters and networks release the interpreter, so threads do."""
 
 import ctypes
+import itertools
+import os
 import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
+SCHEDULER = "HEARSAY_CLUSTER_SCHEDULER"
+"""The variable by which ``hearsay run`` tells itself and its kernels where the cluster is."""
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3
 
 
@@ -25,14 +30,19 @@ def each(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Map on a thread a core, in order, taking items only a little ahead of the results."""
     _keep_freed_memory()
     workers = cores()
-    running: deque[Future[R]] = deque()
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(workers) as pool:
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > 2 * workers:
-                yield running.popleft().result()
-        while running:
+        yield from in_order(partial(pool.submit, function), items, 2 * workers)
+
+
+def in_order(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:
+    """Submit items, no more than so many ahead of the results, and yield those in order."""
+    running: deque[Future[R]] = deque()
+    for item in items:
+        running.append(submit(item))
+        if len(running) > ahead:
             yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
 
 
 def spread(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -41,7 +51,14 @@ def spread(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     ``function`` is a module-level function or a partial of one, and may run twice for an item.
     Items and results are pickled, so keep them small and leave the bulk in the shared folder.
     """
-    return each(function, items)
+    if not os.environ.get(SCHEDULER):
+        return each(function, items)
+    items = iter(items)
+    if not (first := list(itertools.islice(items, 1))):
+        return iter(())  # Spare a kernel whose shards are all cached the import and the connection.
+    from hearsay_core import cluster
+
+    return cluster.spread(function, itertools.chain(first, items))
 
 
 def _keep_freed_memory() -> None:

@@ -5,12 +5,19 @@ import json
 import os
 import shutil
 import sys
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from string import Template
 
 from hearsay_core import parallel, store
 from hearsay_core.errors import HearsayError
 from hearsay_core.pipeline.plan import Job
+from hearsay_core.protocol.ledger import ledger_folder
+from hearsay_core.study import Study
 
 EXECUTED = "executed.ipynb"
 RESULTS = "results"
@@ -23,38 +30,87 @@ def seconds_taken(job: Job) -> float | None:
     try:
         done = json.loads((job.folder / _DONE).read_bytes())
         return float(done["seconds"]) if done["files"] == _contents(job) else None
-    except (OSError, ValueError, KeyError):
+    except (OSError, ValueError, KeyError, TypeError):
         return None
 
 
-def execute_all(stages: Sequence[Sequence[Job]]) -> int:
+def execute_all(study: Study, stages: Sequence[Sequence[Job]]) -> int:
     """Run what is out of date, a stage at a time, and return how many jobs that was."""
     stale = [[job for job in stage if seconds_taken(job) is None] for stage in stages]
     if not (total := sum(map(len, stale))):
         return 0
-    import dask.threaded
-
-    kernels = min(parallel.cores(), _MOST_KERNELS)
-    # The kernels inherit these: they share the cores, and use this environment's Python.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(variable, str(parallel.cores() // kernels))
-    os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
-    os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress not found")
     numbers = itertools.count(1)
 
-    def announce_and_execute(job: Job) -> bool:
+    def announce(job: Job) -> None:
         # One write, since jobs start together.
         sys.stderr.write(f"[{next(numbers)}/{total}] {job.label}\n")
-        return execute(job)
 
-    graphs = [{job.key: (announce_and_execute, job) for job in stage} for stage in stale if stage]
-    return sum(sum(dask.threaded.get(graph, list(graph), num_workers=kernels)) for graph in graphs)
+    ran, start = 0, _file_time(study.runs)
+    for jobs in filter(None, stale):
+        if os.environ.get(parallel.SCHEDULER) and not jobs[0].is_benchmark:
+            ran += _on_the_cluster(study, jobs, announce)
+        else:
+            ran += _on_this_machine(jobs, announce)
+    if ran:
+        _remove_partial_files(study, start)
+    return ran
 
 
-def execute(job: Job) -> bool:
+def _file_time(folder: Path) -> float:
+    """Read the clock that dates a folder's files, which on a file server is not this machine's."""
+    folder.mkdir(exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder) as file:
+        return os.fstat(file.fileno()).st_mtime
+
+
+def _remove_partial_files(study: Study, before: float) -> None:
+    """Delete what killed runs left half written. A newer file may have a live writer."""
+    beside = [folder.glob(store.PARTIALS) for folder in (study.folder, ledger_folder(study))]
+    for path in itertools.chain(study.runs.rglob(store.PARTIALS), *beside):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < before:
+                path.unlink()
+
+
+def _on_this_machine(jobs: Sequence[Job], announce: Callable[[Job], None]) -> int:
+    import dask.threaded
+
+    from hearsay_core.pipeline import kernel
+
+    kernels = min(parallel.cores(), _MOST_KERNELS)
+
+    def announce_and_execute(job: Job) -> bool:
+        announce(job)
+        return execute(job, parallel.cores() // kernels, {parallel.SCHEDULER: ""})
+
+    graph = {job.key: (announce_and_execute, job) for job in jobs}
+    try:
+        return sum(dask.threaded.get(graph, list(graph), num_workers=kernels))
+    except KeyboardInterrupt:
+        kernel.stop_all()  # Ctrl-C does not reach them, and Python would wait for their threads.
+        raise
+
+
+def _on_the_cluster(study: Study, jobs: Sequence[Job], announce: Callable[[Job], None]) -> int:
+    from hearsay_core import cluster
+
+    run = partial(execute, variables=_study_variables(study) | cluster.variables())
+    return sum(cluster.supervise(run, jobs, _MOST_KERNELS, announce))
+
+
+def _study_variables(study: Study) -> dict[str, str]:
+    """Read the variables that locate a study's files, which a worker may not have been given."""
+    names = Template(study.model_dump_json()).get_identifiers()
+    names += [getattr(one.corpus, "cache_variable", "") for one in study.sets.values()]
+    return {name: os.environ.get(name, "") for name in names if name}
+
+
+def execute(job: Job, threads: int = 1, variables: Mapping[str, str] | None = None) -> bool:
     """Run one notebook, unless another process has meanwhile, and say whether it was run here."""
     import papermill
     from nbclient.exceptions import DeadKernelError
+
+    from hearsay_core.pipeline import kernel
 
     with store.lock(job.folder):
         if seconds_taken(job) is not None:
@@ -71,9 +127,8 @@ def execute(job: Job) -> bool:
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 stderr_file=sys.stderr if sys.stderr.isatty() else None,  # Progress bars.
-                start_timeout=300,
                 resources={"metadata": {"path": str(workspace)}},
-                extra_arguments=["--log-level=CRITICAL", "--HistoryManager.hist_file=:memory:"],
+                **kernel.options(threads, variables or {}),
             )
         except papermill.PapermillExecutionError as error:
             raise HearsayError(
