@@ -35,7 +35,7 @@ def inventory(study: Study, paths: pd.Series) -> pd.DataFrame:
 def stamp(path: str | Path) -> str:
     """Return text that changes whenever a file does."""
     try:
-        status = os.stat(path)
+        status = os.stat(path)  # noqa: PTH116 (making a Path would double the time)
     except OSError:
         return "missing"
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

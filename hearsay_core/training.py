@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from hearsay_core.clips import Data
 from hearsay_core.code_keys import code_key
 from hearsay_core.detectors import Detector
 from hearsay_core.errors import HearsayError, examples, unknown
-from hearsay_core.feature_cache import cached_examples, files_key
+from hearsay_core.feature_cache import files_key, reread_examples
 from hearsay_core.features.examples import Examples
 from hearsay_core.folds import FOLDS
 from hearsay_core.study import Study
@@ -22,8 +23,7 @@ FULL: Literal["full"] = "full"
 """In place of a fold: the model that learns from every inner fold."""
 Fold = int | Literal["full"]
 SCORE_COLUMNS = ["clip", "detector", "fold", "condition", "score"]
-_FIT_COLUMNS = ["view", "is_fake", "weight", "fold", "unit", "speaker", "corpus"]
-_ROWS_A_CALL = 2048
+_FIT_COLUMNS = ["view", "is_fake", "fold", "unit", "speaker", "corpus"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,10 @@ class Trained:
 def train(data: Data, name: str, fold: Fold) -> Trained:
     """Train one detector for one fold, building whatever the cache lacks."""
     check_fold(data.study, fold)
-    fits = _Fits.of(data, name)
+    return _train(data, name, fold, _Fits.of(data, name))
+
+
+def _train(data: Data, name: str, fold: Fold, fits: "_Fits") -> Trained:
     held = set() if fold == FULL else {fold}
     others = [other for other in FOLDS if other not in held]
     nested = fits.detector.nested or not held
@@ -64,11 +67,10 @@ def train(data: Data, name: str, fold: Fold) -> Trained:
 
 def out_of_fold(data: Data, names: Collection[str] | None = None) -> pd.DataFrame:
     """Return the scores table: every inner view, scored by the model that never saw its fold."""
-    tables = [
-        train(data, name, fold).scores
-        for name in names or data.study.detectors
-        for fold in data.study.validated_folds
-    ]
+    tables = []
+    for name in names or data.study.detectors:
+        fits = _Fits.of(data, name)
+        tables += [_train(data, name, fold, fits).scores for fold in data.study.validated_folds]
     return pd.concat(tables, ignore_index=True)
 
 
@@ -103,10 +105,8 @@ def detector_key(study: Study, name: str) -> str:
 def raw_scores(detector: Detector, weights: store.Arrays, rows: Examples) -> np.ndarray:
     """Score in bounded memory. The detector is shown no label."""
     rows = replace(rows, rows=rows.rows[["view", "name"]])
-    parts = [
-        rows.take(slice(first, first + _ROWS_A_CALL)) for first in range(0, len(rows), _ROWS_A_CALL)
-    ]
-    scores = np.concatenate([np.zeros(0), *(detector.score(weights, part) for part in parts)])
+    parts = (detector.score(weights, block) for block in rows.blocks())
+    scores = np.concatenate([np.zeros(0), *parts])
     if len(wrong := rows.rows["name"][~np.isfinite(scores)]):
         raise HearsayError(
             f"The {detector.kind} detector gave no finite score for {examples(wrong)}."
@@ -148,29 +148,48 @@ class _Fits:
         return cls(data.study, detector, detector_key(data.study, name), *views)
 
     def weights(self, without: Collection[int]) -> store.Arrays:
-        rows, key = self._rows(without)
-        return store.ARRAYS.cached(
-            self.study.runs / "models" / key,
-            lambda: self.detector.fit(self._examples(rows), self.study.seed),
-        )
+        def compute() -> store.Arrays:
+            rows = self.training[~self.training["fold"].isin(without)]
+            rows = rows.assign(weight=training_weights(rows, self.study))
+            return self.detector.fit(replace(self._examples, rows=rows), self.study.seed)
+
+        return store.ARRAYS.cached(self.study.runs / "models" / self._key(without), compute)
 
     def scores(self, without: Collection[int]) -> pd.DataFrame:
-        rows = self.validation[self.validation["fold"].isin(without)]
+        chosen = self.validation["fold"].isin(without)
         if len(without) > 1:
-            rows = rows[rows["condition"] == CLEAN]
+            chosen &= self.validation["condition"] == CLEAN
+        rows = self.validation[chosen]
 
         def compute() -> pd.DataFrame:
-            weights = self.weights(without)
-            return pd.DataFrame({"score": raw_scores(self.detector, weights, self._examples(rows))})
+            weights, scored = self.weights(without), replace(self._examples, rows=rows)
+            return pd.DataFrame({"score": raw_scores(self.detector, weights, scored)})
 
-        key = store.key(self._rows(without)[1], store.table_key(rows[["view", "name"]]))
+        key = store.key(self._key(without), store.samples_key(self._validation_digests[chosen]))
         scores = store.TABLE.cached(self.study.runs / "scores" / key, compute)
         return rows[["clip", "fold", "condition"]].assign(score=scores["score"].to_numpy())
 
-    def _rows(self, without: Collection[int]) -> tuple[pd.DataFrame, str]:
-        rows = self.training[~self.training["fold"].isin(without)]
-        rows = rows.assign(weight=training_weights(rows, self.study))
-        return rows, store.key(self.key, store.table_key(rows[_FIT_COLUMNS]))
+    def _key(self, without: Collection[int]) -> str:
+        """Digest a fit's rows, and the caps that turn them into weights."""
+        seen = ~self.training["fold"].isin(without)
+        sets = self.training["corpus"][seen].unique()
+        caps = {name: self.study.sets[name].batch_share for name in sets}
+        return store.key(self.key, store.samples_key(self._training_digests[seen]), caps)
 
-    def _examples(self, rows: pd.DataFrame) -> Examples:
-        return cached_examples(self.study, rows, self.detector.features())
+    @cached_property
+    def _training_digests(self) -> np.ndarray:
+        return _row_digests(self.training[_FIT_COLUMNS])
+
+    @cached_property
+    def _validation_digests(self) -> np.ndarray:
+        return _row_digests(self.validation[["view", "name"]])
+
+    @cached_property
+    def _examples(self) -> Examples:
+        rows = pd.concat([self.training, self.validation]).drop_duplicates("view")
+        return reread_examples(self.study, rows, self.detector.features())
+
+
+def _row_digests(rows: pd.DataFrame) -> np.ndarray:
+    """Digest each row once, for all the fits that it is in."""
+    return pd.util.hash_pandas_object(rows, index=False).to_numpy()

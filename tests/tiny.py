@@ -17,6 +17,7 @@ import soundfile
 import yaml
 
 from hearsay_core.audio import RATE
+from hearsay_core.benchmark.random_encoder import checkpoint
 from hearsay_core.protocol import declarations
 from hearsay_core.store import write_text
 from hearsay_core.study import load_study
@@ -43,28 +44,6 @@ STUDY = {
         },
     },
 }
-
-
-def checkpoint(folder, family="whisper", seed=0, **config):
-    """Save a two-layer wav2vec2, wavlm or whisper model with random weights."""
-    import torch
-    import transformers
-
-    if family == "whisper":
-        sizes = {"d_model": 16, "vocab_size": 8, "max_target_positions": 4}
-        for half, layers in {"encoder": 2, "decoder": 1}.items():
-            sizes |= {f"{half}_layers": layers, f"{half}_attention_heads": 2, f"{half}_ffn_dim": 32}
-        sizes |= dict.fromkeys(["pad_token_id", "bos_token_id", "eos_token_id"], 0)
-        sizes |= {"decoder_start_token_id": 0, "begin_suppress_tokens": None, "init_std": 0.1}
-    else:
-        sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
-        sizes |= {"intermediate_size": 32, "conv_dim": [8] * 7}
-        sizes |= {"num_conv_pos_embeddings": 4, "num_conv_pos_embedding_groups": 2}
-    torch.manual_seed(seed)
-    transformers.logging.disable_progress_bar()
-    settings = transformers.AutoConfig.for_model(family, **(sizes | config))
-    transformers.AutoModel.from_config(settings).save_pretrained(folder)
-    return folder
 
 
 def voice(seed, fake=False, seconds=1.0, rate=RATE):
@@ -161,6 +140,16 @@ def stub_notebook(study, name, code, tags=("parameters",)):
         nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})),
     )
     return path
+
+
+def execute_notebook(source, target, parameters, **_):
+    """Stand in for papermill's function, in this process: a kernel takes seconds to start."""
+    notebook, scope = nbformat.read(source, 4), {"display": lambda shown: None}
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            exec(cell.source, scope)
+            scope |= parameters if "parameters" in cell.metadata.get("tags", ()) else {}
+    nbformat.write(notebook, target)
 
 
 def copy(study, root):

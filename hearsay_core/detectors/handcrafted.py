@@ -35,9 +35,8 @@ class Handcrafted(Detector):
         import lightgbm
 
         rows = examples.rows
-        data = lightgbm.Dataset(
-            examples.stack(self.acoustic), rows["is_fake"], weight=rows["weight"]
-        )
+        inputs = examples.on_disk(lambda block: block.vectors(self.acoustic))
+        data = lightgbm.Dataset(inputs, rows["is_fake"], weight=rows["weight"])
         parameters = {
             "objective": "binary",
             "learning_rate": self.learning_rate,
@@ -61,7 +60,7 @@ class Handcrafted(Detector):
 
         trees = lightgbm.Booster(model_str=weights["trees"].tobytes().decode())
         return np.asarray(
-            trees.predict(examples.stack(self.acoustic), raw_score=True, num_threads=1)
+            trees.predict(examples.vectors(self.acoustic), raw_score=True, num_threads=1)
         )
 
 

@@ -1,5 +1,6 @@
 """A frozen encoder's pooled layers into logistic regression."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -32,36 +33,40 @@ class Probe(Detector):
         return [Moments(encoder=self.encoder, taps=tuple(("hidden", n) for n in self.layers))]
 
     def fit(self, examples: Examples, seed: int) -> Arrays:
-        pooled = self._pooled(examples)
-        is_fake, weight, fold = (
-            examples.rows[name].to_numpy() for name in ("is_fake", "weight", "fold")
-        )
-
-        def line(layer: int, rows: np.ndarray | slice) -> np.ndarray:
-            return linear.fit_logistic(pooled[layer][rows], is_fake[rows], weight[rows], self.c)
-
-        def error(layer: int) -> float:
-            scores = np.zeros(len(fold))
-            for held in (fold == k for k in np.unique(fold[fold >= 0])):
-                scores[held] = linear.logits(line(layer, ~held), pooled[layer][held])
-            return metrics.eer(scores[fold >= 0], is_fake[fold >= 0])
-
-        kept = list(pooled)
+        kept = list(dict.fromkeys(self.layers))
         if self.combine == "best" and len(kept) > 1:
-            kept = [min(kept, key=error)]
-        lines = np.stack([line(layer, slice(None)) for layer in kept])
+            kept = [min(kept, key=partial(self._error, examples))]
+        lines = np.stack([self._line(layer, examples) for layer in kept])
         return {"layers": np.array(kept), "lines": lines}
 
     def score(self, weights: Arrays, examples: Examples) -> np.ndarray:
-        pooled = self._pooled(examples)
+        pooled = examples.vectors(self.features()[0], (slice(None), self._statistics()))
+        by_layer = dict(zip(self.layers, np.hsplit(pooled, len(self.layers)), strict=True))
         lines = zip(weights["layers"], weights["lines"], strict=True)
-        return np.mean([linear.logits(line, pooled[layer]) for layer, line in lines], axis=0)
+        return np.mean([linear.logits(line, by_layer[layer]) for layer, line in lines], axis=0)
 
-    def _pooled(self, examples: Examples) -> dict[int, np.ndarray]:
-        moments = examples.stack(self.features()[0])[:, :, : 1 if self.pooling == "mean" else 2]
-        return {
-            layer: moments[:, n].reshape(len(moments), -1) for n, layer in enumerate(self.layers)
-        }
+    def _line(self, layer: int, examples: Examples) -> np.ndarray:
+        scaler = linear.fit_scaler(self._pooled(layer, block) for block in examples.blocks())
+        scaled = examples.on_disk(lambda block: scaler.transform(self._pooled(layer, block)))
+        is_fake, weight = (examples.rows[name].to_numpy() for name in ("is_fake", "weight"))
+        return linear.fit_scaled_logistic(scaler, scaled, is_fake, weight, self.c)
+
+    def _error(self, examples: Examples, layer: int) -> float:
+        """Return a layer's EER, with each training fold scored by a line that has not seen it."""
+        is_fake, fold = (examples.rows[name].to_numpy() for name in ("is_fake", "fold"))
+        scores = np.zeros(len(fold))
+        for held in (fold == k for k in np.unique(fold[fold >= 0])):
+            line, blocks = self._line(layer, examples.take(~held)), examples.take(held).blocks()
+            scores[held] = np.concatenate(
+                [linear.logits(line, self._pooled(layer, block)) for block in blocks]
+            )
+        return metrics.eer(scores[fold >= 0], is_fake[fold >= 0])
+
+    def _pooled(self, layer: int, examples: Examples) -> np.ndarray:
+        return examples.vectors(self.features()[0], (self.layers.index(layer), self._statistics()))
+
+    def _statistics(self) -> slice:
+        return slice(1 if self.pooling == "mean" else 2)
 
 
 KIND = Probe

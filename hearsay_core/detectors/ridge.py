@@ -31,26 +31,37 @@ class Ridge(Detector):
         return [units, self.acoustic] if self.acoustic else [units]
 
     def fit(self, examples: Examples, seed: int) -> Arrays:
-        from sklearn.linear_model import Ridge as Regression
-        from sklearn.preprocessing import StandardScaler
+        first = examples.take(slice(1))
+        widths = [first.vectors(feature).size for feature in self.features()]
+        scaler = linear.fit_scaler(map(self._inputs, examples.blocks()))
+        scale = np.repeat(np.power(widths, -0.5), widths) / scaler.scale_
+        # Centred on their weighted means and scaled by the root of their weight, the rows need
+        # neither an intercept nor weights.
+        weight = examples.rows["weight"].to_numpy()
+        sign = np.where(examples.rows["is_fake"], 1, -1)
+        mean_sign = np.average(sign, weights=weight)
+        totals = (
+            np.einsum("r,ri->i", block.rows["weight"], self._inputs(block))
+            for block in examples.blocks()
+        )
+        mean = (sum(totals) / weight.sum()).astype(np.float32)
 
-        inputs, widths = self._inputs(examples)
-        scaler = StandardScaler(copy=False).fit(inputs)
-        evened = np.repeat(np.power(widths, -0.5, dtype=np.float32), widths)
-        inputs = scaler.transform(inputs)
-        inputs *= evened
-        rows = examples.rows
-        model = Regression(self.penalty, copy_X=False)
-        model.fit(inputs, np.where(rows["is_fake"], 1, -1), rows["weight"].to_numpy())
-        slopes = model.coef_ * evened / scaler.scale_
-        return {"line": np.append(slopes, model.intercept_ - slopes @ scaler.mean_)}
+        def centred(block: Examples) -> np.ndarray:
+            inputs = self._inputs(block)
+            inputs -= mean
+            inputs *= scale.astype(np.float32)
+            inputs *= np.sqrt(block.rows[["weight"]].to_numpy(np.float32))
+            return inputs
+
+        blocks, targets = map(centred, examples.blocks()), (sign - mean_sign) * np.sqrt(weight)
+        slopes = scale * linear.ridge_slopes(blocks, targets, len(scale), self.penalty)
+        return {"line": np.append(slopes, mean_sign - slopes @ mean)}
 
     def score(self, weights: Arrays, examples: Examples) -> np.ndarray:
-        return linear.logits(weights["line"], self._inputs(examples)[0])
+        return linear.logits(weights["line"], self._inputs(examples))
 
-    def _inputs(self, examples: Examples) -> tuple[np.ndarray, list[int]]:
-        blocks = [examples.stack(feature).reshape(len(examples), -1) for feature in self.features()]
-        return np.hstack(blocks), [block.shape[1] for block in blocks]
+    def _inputs(self, examples: Examples) -> np.ndarray:
+        return np.hstack([examples.vectors(feature) for feature in self.features()])
 
 
 KIND = Ridge

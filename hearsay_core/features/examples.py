@@ -1,13 +1,18 @@
 """Rows of prepared audio, whose features are read when a detector asks."""
 
-from collections.abc import Callable, Iterable, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from hearsay_core.feature_matrix import Matrix, Part
 from hearsay_core.features import Feature, extract
+
+_ROWS_A_BLOCK = 2048
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,10 @@ class Examples:
     rows: pd.DataFrame
     read: Callable[[Feature, str], np.ndarray]
     """Returns one view's feature."""
+    matrix: Callable[[Feature], Matrix] | None = None
+    """Where the rows are read again and again, returns a feature of all of them in one file."""
+    scratch: Path | None = None
+    """A folder for large temporary files, since the system's own is often in memory."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -38,6 +47,25 @@ class Examples:
     def stack(self, feature: Feature) -> np.ndarray:
         """Load a feature as one array, a row an example."""
         return np.stack(self.each(feature))
+
+    def vectors(self, feature: Feature, part: Part = ()) -> np.ndarray:
+        """Load a feature of fixed shape, or a part of it, as a flat row an example."""
+        if self.matrix:
+            return self.matrix(feature).rows(self.rows["view"], part).reshape(len(self), -1)
+        return self.stack(feature)[:, *part].reshape(len(self), -1)
+
+    def blocks(self) -> Iterator[Self]:
+        """Yield the rows a few at a time, so that their features fit in memory."""
+        for first in range(0, len(self), _ROWS_A_BLOCK):
+            yield self.take(slice(first, first + _ROWS_A_BLOCK))
+
+    def on_disk(self, inputs: Callable[[Self], np.ndarray]) -> np.ndarray:
+        """Make a row of inputs for each example, in an array that a nameless file holds."""
+        with tempfile.TemporaryFile(dir=self.scratch) as file:
+            for values in map(inputs, self.blocks()):
+                file.write(np.ascontiguousarray(values).data)
+            file.flush()
+            return np.memmap(file, values.dtype, "r", shape=(len(self), values.shape[1]))
 
 
 def from_waves(waves: Sequence[np.ndarray], features: Iterable[Feature]) -> Examples:
