@@ -5,11 +5,19 @@ parts:
   - caption: The story
     chapters:
       - file: story/problem
+      - file: story/data
+      - file: story/deciding
       - file: story/metrics
+      - file: story/validation
       - file: story/results
+      - file: story/sweeps
+      - file: story/stress
       - file: story/presentation
+      - file: story/draft-review
+      - glob: story/performance
       - file: story/what-did-not-work
       - file: story/limits
+      - file: story/reproduce
       - glob: story/**
   - caption: Studies
     chapters:
@@ -17,12 +25,49 @@ parts:
   - caption: Guides
     chapters:
       - file: guides/score
+      - file: guides/evaluate
       - file: guides/validate
       - glob: guides/**
   - caption: Systems
     chapters:
+      - file: systems/index
+      - file: systems/corpora
+      - file: systems/folds
+      - file: systems/preparation
+      - file: systems/augmentation
+      - file: systems/presentation
+      - file: systems/encoders
+      - file: systems/signal-features
+      - file: systems/linear
+      - file: systems/trees
+      - file: systems/networks
+      - file: systems/outside
+      - file: systems/calibration
+      - file: systems/fusion
+      - file: systems/declarations
+      - file: systems/ledger
+      - file: systems/audits
+      - file: systems/metrics
+      - file: systems/scoring
+      - file: systems/evidence
+      - file: systems/test-set
+      - file: systems/pipeline
+      - file: systems/site
       - glob: systems/**
   - caption: Reference
     chapters:
+      - file: reference/commands
+      - file: reference/study
+      - file: reference/corpora
+      - file: reference/detectors
+      - file: reference/evidence
+      - file: reference/formats
+      - file: reference/model-format
+      - file: reference/python
+      - file: reference/site
+      - file: reference/architecture
+      - file: reference/model-card
+      - file: reference/credits
+      - file: reference/starter-credits
       - glob: reference/**
       - glob: glossary
