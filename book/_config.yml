@@ -13,8 +13,14 @@ parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath]
 
 sphinx:
-  extra_extensions: [hearsay_core.site.extension]
+  extra_extensions: [hearsay_core.site.extension, sphinx.ext.autodoc]
   config:
+    hearsay_checked_pages: [index, story/**, systems/**, reference/model-card]
+    hearsay_system_pages: [systems/*]
+    autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
+    autodoc_typehints: none  # NumPy's array types would each fill a screen.
+    default_role: py:obj
     myst_heading_anchors: 3
     nb_merge_streams: true
     html_copy_source: false

@@ -12,7 +12,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
 from hearsay_core.errors import HearsayError
-from hearsay_core.site import directives, roles, scripts, tooltips
+from hearsay_core.site import credits, directives, roles, scripts, tooltips
 from hearsay_core.site.build import Build, Citations, build_of
 from hearsay_core.site.catalogue import GENERATED, read_catalogue, read_model
 from hearsay_core.site.contents import fit_contents
@@ -20,11 +20,13 @@ from hearsay_core.site.formulas import visit_formula
 from hearsay_core.site.pages import write_pages
 from hearsay_core.site.prose import check_prose
 from hearsay_core.site.settings_table import SettingsTable
+from hearsay_core.site.systems import check_template
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     """Register the roles, directives and steps of a build."""
     app.add_config_value("hearsay_checked_pages", ["index", "story/**"], "env")
+    app.add_config_value("hearsay_system_pages", [], "env")
     app.add_role("number", roles.Number())
     app.add_role("number-interval", roles.NumberWithInterval())
     app.add_role("claim", roles.Claim())
@@ -38,6 +40,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("mermaid", directives.Mermaid)
     app.add_directive("cost-explorer", directives.CostExplorer)
     app.add_directive("settings", SettingsTable)
+    app.add_directive("licences", credits.Licences)
+    app.add_directive("publishers", credits.Publishers)
     app.add_node(tooltips.Tip, html=(tooltips.visit_tip, tooltips.depart_tip))
     app.add_html_math_renderer("mathml", (visit_formula, None), (visit_formula, None))
     app.add_css_file("hearsay.css")
@@ -48,6 +52,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", _generate)
     app.connect("env-get-outdated", _read_every_page)
     app.connect("doctree-read", check_prose)
+    app.connect("doctree-read", check_template)
     app.connect("doctree-read", tooltips.collect_definitions)
     app.connect("env-updated", _fail_on_problems)
     app.connect("missing-reference", _term_without_glossary)

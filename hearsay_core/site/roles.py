@@ -107,7 +107,7 @@ class SourceFile(CheckedRole):
             for name in names:
                 if name not in defined:
                     raise HearsayError(unknown(f"name in {file}", name, defined))
-        return nodes.literal("", text)
+        return nodes.literal("", text, role=self.name)
 
 
 class Test(SourceFile):

@@ -2,10 +2,11 @@
 
 import json
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, get_args, get_origin
 
 from docutils import nodes
+from docutils.parsers.rst.directives import unchanged_required
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
@@ -13,9 +14,17 @@ from pydantic_core import to_jsonable_python
 from hearsay_core.errors import HearsayError, unknown
 from hearsay_core.site.build import Build, CheckedDirective
 
+SETTINGS = "hs-settings"
+Words = str | list[nodes.Node]
+
 
 class SettingsTable(CheckedDirective):
-    """A row for each field of ``module.Class``, or for the fields named after it."""
+    """A row for each field of ``module.Class``, or for the fields named after it.
+
+    ``:under:`` gives the place of the class's block in a file, which then starts each name.
+    """
+
+    option_spec = {"under": unchanged_required}
 
     def make(self, build: Build, argument: str) -> list[nodes.Node]:
         name, *chosen = argument.split()
@@ -23,14 +32,23 @@ class SettingsTable(CheckedDirective):
         for key in chosen:
             if key not in model.model_fields:
                 raise HearsayError(unknown("setting", key, model.model_fields))
-        body = nodes.tbody()
-        for key, default, meaning in setting_rows(model, chosen):
-            words, _ = self.state.inline_text(meaning, self.lineno)
-            body += _row([nodes.literal("", key)], [nodes.Text(default)], words)
-        head = nodes.thead("", _row(*([nodes.Text(h)] for h in ("Setting", "Default", "Meaning"))))
-        columns = [nodes.colspec(colwidth=1) for _ in range(3)]
-        group = nodes.tgroup("", *columns, head, body, cols=3)
-        return [nodes.table("", group, classes=["colwidths-auto", "hs-settings"])]
+        place = f"{self.options['under']}." if "under" in self.options else ""
+        rows = [
+            [[nodes.literal("", place + key)], default, self._markup(meaning)]
+            for key, default, meaning in setting_rows(model, chosen)
+        ]
+        return [table(["Setting", "Default", "Meaning"], rows, SETTINGS)]
+
+    def _markup(self, text: str) -> list[nodes.Node]:
+        return self.state.inline_text(text, self.lineno)[0]
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Words]], *classes: str) -> nodes.table:
+    """Lay out a table. A cell that is a string stays plain text."""
+    head, body = nodes.thead("", _row(headings)), nodes.tbody("", *map(_row, rows))
+    columns = [nodes.colspec(colwidth=1) for _ in headings]
+    group = nodes.tgroup("", *columns, head, body, cols=len(columns))
+    return nodes.table("", group, classes=["colwidths-auto", *classes])
 
 
 def setting_rows(
@@ -89,10 +107,20 @@ def _default_text(default: Any) -> str:
 
 def _meaning(field: FieldInfo) -> str:
     meaning = " ".join((field.description or "").split())
-    if get_origin(field.annotation) is Literal and len(choices := get_args(field.annotation)) > 1:
-        meaning += f" One of {', '.join(f'`{choice}`' for choice in choices)}."
+    if choices := ", ".join(f"`{choice}`" for choice in _choices(field.annotation)):
+        is_one = get_origin(field.annotation) is Literal
+        meaning += f" {'One of' if is_one else 'Choose from'} {choices}."
     return meaning.strip()
 
 
-def _row(*entries: list[nodes.Node]) -> nodes.row:
+def _choices(annotation: Any) -> tuple[Any, ...]:
+    """Find the values that a type allows, or that its items or keys do."""
+    arguments = get_args(annotation)
+    if get_origin(annotation) is Literal:
+        return arguments if len(arguments) > 1 else ()
+    return next(filter(None, map(_choices, arguments)), ())
+
+
+def _row(cells: Sequence[Words]) -> nodes.row:
+    entries = ([nodes.Text(cell)] if isinstance(cell, str) else cell for cell in cells)
     return nodes.row("", *(nodes.entry("", nodes.paragraph("", "", *words)) for words in entries))
