@@ -33,7 +33,7 @@ class SettingsTable(CheckedDirective):
             if key not in model.model_fields:
                 raise HearsayError(unknown("setting", key, model.model_fields))
         place = f"{self.options['under']}." if "under" in self.options else ""
-        rows = [
+        rows: list[list[Words]] = [
             [[nodes.literal("", place + key)], default, self._markup(meaning)]
             for key, default, meaning in setting_rows(model, chosen)
         ]
