@@ -198,7 +198,7 @@ def flattery(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
 def in_sample(data: Data, sets_and_models: pd.Index) -> list[bool | None]:
     """Tell, for each set and model, whether it learned from its families or real speakers.
 
-    Where the set or the training clips name none, nobody can tell.
+    Where the set or the training clips name none, or the model was trained elsewhere, it is None.
     """
     named, detectors = data.clips[data.clips["cluster"] != ""], data.study.detectors
 
@@ -211,7 +211,9 @@ def in_sample(data: Data, sets_and_models: pd.Index) -> list[bool | None]:
         return found.to_dict() if learned else {}
 
     fixed = {name for name, one in detectors.items() if type(one).fit is Detector.fit}
-    return [model not in fixed and overlaps(model).get(name) for name, model in sets_and_models]
+    return [
+        None if model in fixed else overlaps(model).get(name) for name, model in sets_and_models
+    ]
 
 
 def interval_coverage(seed: int) -> pd.DataFrame:
