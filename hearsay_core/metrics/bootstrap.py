@@ -77,6 +77,7 @@ def differences(
     """Return each metric of a less that of b, with both measured on the same resamples.
 
     The note is exactly "noise" when the interval holds 0 or the gap is under `resolution_floor`.
+    ``clusters`` and ``voices`` are as in `intervals`.
     """
     real, fake = _class_clusters(is_fake, clusters, voices)
     a, b = (_measurer(*by_class(s, is_fake), real, fake, costs) for s in (scores_a, scores_b))
