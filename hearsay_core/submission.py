@@ -1,6 +1,8 @@
 """The two-column submission, and the template that gives its order."""
 
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
 from typing import TextIO
 
 import pandas as pd
@@ -17,6 +19,25 @@ def read_template(path: Path | str) -> list[str]:
     names = read_trials(path, ["name"])["name"]
     refuse_repeats(names)
     return names.tolist()
+
+
+def match_template(files: Iterable[tuple[str, Path]], wanted: Iterable[str]) -> dict[str, int]:
+    """Find the position of each wanted file: by name, else without folders, else without suffix."""
+    files = list(files)
+    names, file_names, stems = spellings = [defaultdict[str, list[int]](list) for _ in range(3)]
+    for position, (name, path) in enumerate(files):
+        for known, spelling in zip(spellings, (name, path.name, path.stem), strict=True):
+            known[spelling].append(position)
+    found = {}
+    for name in wanted:
+        typed = PurePosixPath(name.replace("\\", "/"))
+        matches = names[name] or names[str(typed)] or file_names[typed.name] or stems[typed.name]
+        if len(matches := matches or stems[typed.stem]) > 1:
+            namesakes = examples([files[position][0] for position in matches])
+            raise HearsayError(f"The template's {name} could be any of {namesakes}.")
+        if matches:
+            found[name] = matches[0]
+    return found
 
 
 def write_submission(destination: Path | str | TextIO, probabilities: pd.Series) -> None:

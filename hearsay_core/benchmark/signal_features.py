@@ -36,7 +36,7 @@ def feature_speed(waves: Sequence[np.ndarray]) -> pd.DataFrame:
 
 
 def plain_features(wave: np.ndarray, voicing: bool) -> dict[str, np.ndarray]:
-    """The baseline: each track's mean and deviation. Only pYIN tells voiced frames, as ours does."""
+    """The baseline: each track's mean and deviation. Like ours, pYIN tells voiced frames."""
     spectral, sound = librosa.feature, {"y": wave, "sr": RATE, **_FRAMES}
     magnitude = np.abs(librosa.stft(wave, **_FRAMES))
     linear = np.maximum(0, 1 - np.abs(np.linspace(0, 41 * 8 / 7, 257) - np.c_[1:41]))

@@ -1,5 +1,8 @@
 """Signal features into boosted trees."""
 
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -8,6 +11,9 @@ from hearsay_core.features import Feature
 from hearsay_core.features.acoustic import Acoustic
 from hearsay_core.features.examples import Examples
 from hearsay_core.store import Arrays
+
+if TYPE_CHECKING:
+    import lightgbm
 
 
 class Handcrafted(Detector):
@@ -56,12 +62,18 @@ class Handcrafted(Detector):
         return {"trees": np.frombuffer(text.encode(), np.uint8)}
 
     def score(self, weights: Arrays, examples: Examples) -> np.ndarray:
-        import lightgbm
-
-        trees = lightgbm.Booster(model_str=weights["trees"].tobytes().decode())
+        trees = _booster(weights["trees"].tobytes())
         return np.asarray(
             trees.predict(examples.vectors(self.acoustic), raw_score=True, num_threads=1)
         )
+
+
+@lru_cache(maxsize=4)
+def _booster(text: bytes) -> "lightgbm.Booster":
+    """Parsing the trees takes longer than scoring a batch of windows with them."""
+    import lightgbm
+
+    return lightgbm.Booster(model_str=text.decode())
 
 
 KIND = Handcrafted

@@ -15,7 +15,7 @@ from hearsay_core.errors import HearsayError, examples
 from hearsay_core.protocol import frozen
 from hearsay_core.protocol.sweep import Selection
 from hearsay_core.study import FUSED, Study
-from hearsay_core.submission import read_template, submission_text, write_submission
+from hearsay_core.submission import match_template, read_template, submission_text, write_submission
 
 ALARM_MARGIN = 0.1
 """An announced share is rough, and every model errs: a smaller gap is no cause for alarm."""
@@ -86,13 +86,10 @@ def _sorted_by_name(listed: pd.DataFrame) -> pd.Series:
 
 
 def _in_template(listed: pd.DataFrame, template: Path) -> pd.Series:
-    """Find each template row's clip: by its name, or else its file's, with or without suffix."""
-    files = listed["path"].map(Path)
-    known: dict[str, str] = {}
-    for names in (files.map(lambda f: f.stem), files.map(lambda f: f.name), listed["name"]):
-        known |= {name: clip for clip, name in names.drop_duplicates(keep=False).items()}
+    """Find each template row's clip."""
     wanted = read_template(template)
-    clips = pd.Series(map(known.get, wanted), wanted)
+    places = match_template(zip(listed["name"], map(Path, listed["path"]), strict=True), wanted)
+    clips = pd.Series({name: listed.index[place] for name, place in places.items()}, wanted)
     if len(lost := clips.index[clips.isna() | clips.duplicated()]):
         raise HearsayError(
             f"{template} has {len(lost)} row(s) that match no test clip of their own: "

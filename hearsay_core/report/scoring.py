@@ -1,4 +1,4 @@
-"""Tables of what `hearsay score` does to inner clips, each fold judged by the others' scorer."""
+"""Tables of what `hearsay score` does to clips that its model and thresholds have not seen."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -8,14 +8,17 @@ import numpy as np
 import pandas as pd
 
 from hearsay_core import metrics
-from hearsay_core.clips import Data, shuffled
+from hearsay_core.clips import NO_FOLD, Data, shuffled
 from hearsay_core.evidence import rates
 from hearsay_core.folds import FOLDS
+from hearsay_core.protocol.frozen import score_split
+from hearsay_core.protocol.ledger import read_holdout
 from hearsay_core.protocol.sweep import Selection
 from hearsay_core.scoring.conditions import CONDITIONS
-from hearsay_core.scoring.fitting import fit_scorer
+from hearsay_core.scoring.fitting import fit_scorer, measured_trials
 from hearsay_core.scoring.scorer import Scorer
 from hearsay_core.scoring.verdicts import FAR, LIKELY_REAL, LIKELY_SYNTHETIC, UNCERTAIN
+from hearsay_core.study import FUSED
 
 _UNSEEN_BY_CHECKS = (2, 3, 4)
 """The checks' limits were set on folds 0 and 1 of the field study."""
@@ -48,6 +51,16 @@ def with_verdicts(trials: pd.DataFrame, scorers: Mapping[int, Scorer]) -> pd.Dat
             rows["verdict"] = rows["llr"].map(baseline.thresholds(FAR).verdict)
         parts.append(rows)
     return pd.concat(parts).sort_index()
+
+
+def unsealed_verdicts(selection: Selection, scorer: Scorer) -> pd.DataFrame:
+    """Judge the holdout, from its ledger, and each stress set, which is named in ``set``."""
+    data, models = selection.fuser.data, {FUSED: scorer.model}
+    parts = [measured_trials(data, "holdout", read_holdout(data, models)).assign(set="holdout")]
+    if len(stress := data.split("stress")):
+        rows = measured_trials(data, "stress", score_split(data, models, "stress"))
+        parts.append(rows.join(stress["corpus"].rename("set"), on="clip"))
+    return with_verdicts(pd.concat(parts, ignore_index=True), {NO_FOLD: scorer})
 
 
 def verdict_rates(judged: pd.DataFrame, by: str, seed: int) -> pd.DataFrame:

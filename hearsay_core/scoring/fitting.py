@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hearsay_core import linear, metrics
+from hearsay_core.clips import Data
 from hearsay_core.code_keys import code_key
 from hearsay_core.errors import HearsayError
 from hearsay_core.inventory import by_row
@@ -25,12 +26,18 @@ _MISLEADING_BITS = 0.05
 def inner_trials(selection: Selection) -> pd.DataFrame:
     """Return the rule's out-of-fold scores, with each view's condition as ``measured``."""
     data = selection.fuser.data
-    study = data.study
     for name in selection.rule.detectors:
-        if not study.detector(name).features():
-            raise HearsayError(f"The rule of {study.name} uses {name}, which cannot score audio.")
-    scores = selection.fuser.scores({FUSED: selection.rule})
-    rows = pd.concat([views(data, "inner", name) for name in scores["condition"].unique()])
+        if not data.study.detector(name).features():
+            raise HearsayError(
+                f"The rule of {data.study.name} uses {name}, which cannot score audio."
+            )
+    return measured_trials(data, "inner", selection.fuser.scores({FUSED: selection.rule}))
+
+
+def measured_trials(data: Data, split: str, scores: pd.DataFrame) -> pd.DataFrame:
+    """Add each view's label, cluster and measured condition to a split's scores."""
+    study = data.study
+    rows = pd.concat([views(data, split, name) for name in scores["condition"].unique()])
     measured = by_row(
         study.runs / "conditions",
         rows[["path", "audio", "condition", "view"]],

@@ -3,11 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from hearsay_core.audio.decode import UnreadableError, open_audio
 from hearsay_core.audio.files import recordings
 from hearsay_core.errors import HearsayError, examples
+from hearsay_core.submission import match_template
 
 
 def named_files(paths: Sequence[Path]) -> dict[str, Path]:
@@ -32,20 +33,9 @@ def named_files(paths: Sequence[Path]) -> dict[str, Path]:
 
 
 def by_template(files: Mapping[str, Path], wanted: Sequence[str]) -> dict[str, Path]:
-    """Find a template's files, each by its name, else without folders, else without a suffix."""
-    spellings: list[dict[str, list[str]]] = [{}, {}, {}]
-    for name in files:
-        for known, spelling in zip(spellings, _spellings(name), strict=True):
-            known.setdefault(spelling, []).append(name)
-    found = {}
-    for name in wanted:
-        whole, last, stem = _spellings(name.replace("\\", "/"))
-        whole_names, last_names, stems = spellings
-        matches = whole_names.get(whole) or last_names.get(last) or stems.get(last)
-        if matches := matches or stems.get(stem):
-            if len(matches) > 1:
-                raise HearsayError(f"The template's {name} could be any of {examples(matches)}.")
-            found[name] = files[matches[0]]
+    """Find a template's files, and name them as it does."""
+    paths = list(files.values())
+    found = {name: paths[place] for name, place in match_template(files.items(), wanted).items()}
     if not found:
         raise HearsayError(
             f"The template names {examples(wanted, 3)}, but the files are {examples(files, 3)}."
@@ -67,11 +57,6 @@ def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
         parent = next(folder for folder in path.absolute().parents if folder.exists())
         if not parent.is_dir() or not os.access(parent, os.W_OK):
             raise HearsayError(f"Cannot write {path}: {parent} is not a folder open to you.")
-
-
-def _spellings(name: str) -> tuple[str, str, str]:
-    path = PurePosixPath(name)
-    return str(path), path.name, path.stem
 
 
 def _is_audio(path: Path) -> bool:
