@@ -21,7 +21,7 @@ from hearsay_core.errors import HearsayError
 T = TypeVar("T")
 R = TypeVar("R")
 _BEACON = "HEARSAY_CLUSTER_BEACON"
-_CONNECT_SECONDS = 10
+_FIRST_CONTACT_SECONDS, _BUSY_SCHEDULER_SECONDS = 10, 60
 _SHARDS_AHEAD = 4096
 _LOOK_FOR_WORKERS_SECONDS = 2
 _PACKAGE = Path(__file__).parent
@@ -37,12 +37,15 @@ class _Requirements:
     beacon: Path
     """A file in the workspace that the run keeps locked."""
 
-    def check(self) -> None:
+    def check_code(self) -> None:
         if self.code != _CODE:
             raise HearsayError(
-                f"A worker runs other HEARSAY code than this run does, from {_PACKAGE}. "
-                "Install the same version everywhere, and restart the workers after any change."
+                f"The cluster runs other HEARSAY code than this run does, from {_PACKAGE}. "
+                "Install the same version everywhere, and restart the cluster after any change."
             )
+
+    def check(self) -> None:
+        self.check_code()
         if not self.beacon.exists():
             raise HearsayError(
                 f"A worker does not see {self.beacon.parent}. "
@@ -68,7 +71,8 @@ def joined(address: str, runs: Path) -> Iterator[None]:
     os.environ.update({parallel.SCHEDULER: address, _BEACON: str(beacon)})
     try:
         with filelock.FileLock(beacon):
-            with _connected() as (client, requirements):
+            with _connected(_FIRST_CONTACT_SECONDS) as (client, requirements):
+                client.run_on_scheduler(requirements.check_code)  # It unpickles every task.
                 if not client.nthreads():
                     print(f"Waiting for a worker to join {address}", file=sys.stderr)
                     client.wait_for_workers(1)
@@ -86,7 +90,7 @@ def variables() -> dict[str, str]:
 
 def spread(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Map shards on the workers' threads, in order."""
-    with _connected() as (client, requirements):
+    with _connected(_BUSY_SCHEDULER_SECONDS) as (client, requirements):
 
         def submit(item: T) -> Any:
             # Dask would look inside arguments for its own keys and tasks, but not inside a partial.
@@ -104,7 +108,7 @@ def supervise(
     Besides its item, ``function`` gets its share of the worker's threads.
     """
     waiting, running = deque(items), dict[Any, tuple[str, int]]()
-    with _connected() as (client, requirements):
+    with _connected(_BUSY_SCHEDULER_SECONDS) as (client, requirements):
         while waiting or running:
             threads = client.nthreads()
             places = [
@@ -126,7 +130,7 @@ def supervise(
             if not running:
                 client.wait_for_workers(1)
                 continue
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), client.as_current():
                 distributed.wait(list(running), _LOOK_FOR_WORKERS_SECONDS, "FIRST_COMPLETED")
             for future in [future for future in running if future.done()]:
                 del running[future]
@@ -140,18 +144,19 @@ def _beside_the_shards(function: Callable[[T, int], R], threads: int, item: T) -
 
 
 @contextmanager
-def _connected() -> Iterator[tuple[Any, _Requirements]]:
+def _connected(seconds: float) -> Iterator[tuple[Any, _Requirements]]:
     """Connect to the scheduler in effect, and word the ways in which a cluster fails."""
     address = os.environ[parallel.SCHEDULER]
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=seconds, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise HearsayError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from None
     try:
         yield client, _Requirements(_CODE, Path(os.environ[_BEACON]))
     except ModuleNotFoundError as error:
         raise HearsayError(
-            f"A worker lacks the module {error.name}. Start the workers in HEARSAY's environment."
+            f"The cluster lacks the module {error.name}. "
+            "Start its scheduler and its workers in HEARSAY's environment."
         ) from None
     except distributed.KilledWorker as error:
         raise HearsayError(
