@@ -132,8 +132,9 @@ def _place(study: Study, clips: pd.DataFrame) -> pd.DataFrame:
     together = clips.groupby(clips["corpus"].mask(pooled, ""))
     clips = clips.assign(unit=pd.concat([folds.units(part) for _, part in together]))
     vocoded = clips["corpus"].isin([name for name, one in study.sets.items() if one.vocoding])
-    source_unit = clips["audio"].map(clips[pooled].groupby("audio")["unit"].first())
-    clips["unit"] = clips["unit"].mask(vocoded & source_unit.notna(), source_unit)
+    if vocoded.any():
+        source_unit = clips["audio"].map(clips[pooled].groupby("audio")["unit"].first())
+        clips["unit"] = clips["unit"].mask(vocoded & source_unit.notna(), source_unit)
     for family, marks in study.related_families.items():
         for mark in marks:
             marked = clips["generator"].str.lower().str.contains(mark.lower(), regex=False)
@@ -145,7 +146,7 @@ def _place(study: Study, clips: pd.DataFrame) -> pd.DataFrame:
         raise HearsayError(unknown("family in related_families", family, placed["families"]))
     parts = pd.Series(
         [placed[folds.UNITS[label]].get(unit) if role in ("pool", "extra") else None
-         for label, unit, role in zip(clips["label"], clips["unit"], clips["role"], strict=True)],
+         for label, unit, role in clips[["label", "unit", "role"]].to_numpy().tolist()],
         clips.index, dtype=object,
     )  # fmt: skip
     split = clips["role"].replace("pool", "inner").mask(parts == "holdout", "holdout")

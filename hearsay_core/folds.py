@@ -62,9 +62,12 @@ def units(clips: pd.DataFrame) -> pd.Series:
     """
     named = clips["family"].where(clips["label"] == "fake", clips["group"])
     any_named = (named != "").groupby(clips["label"]).transform("any")
+    kept_together = named.replace("", "unknown")
+    if any_named.all():
+        return kept_together
     # By name, so that a re-encoded clip stays where it is; copies follow the first of them.
     first_copy = clips.index.to_series().groupby(clips["audio"]).transform("first")
-    return named.replace("", "unknown").where(any_named, "clip " + first_copy)
+    return kept_together.where(any_named, "clip " + first_copy)
 
 
 def assignment(pool: pd.DataFrame, settings: Folds, path: Path) -> Assignment:

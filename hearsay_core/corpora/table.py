@@ -39,7 +39,7 @@ class Table(OnDisk):
         labelled = rows["label"] != ""
         rows.loc[labelled, "label"] = parse_labels(rows["label"][labelled])
         rows["id"] = rows["id"].mask(rows["id"] == "", rows["path"])
-        rows["path"] = [_absolute(table.parent, written) for written in rows["path"]]
+        rows["path"] = _absolute(table.parent, rows["path"].tolist())
         for column in rows.columns.intersection(["generator", "family", "speaker", "group"]):
             written, rows[column] = rows[column], _first_spelling(rows[column])
             if len(respelt := written[written != rows[column]].drop_duplicates()):
@@ -60,9 +60,10 @@ class Table(OnDisk):
         return read_table(table, COLUMNS, required=["path"])
 
 
-def _absolute(base: Path, written: str) -> str:
-    # Unlike Path.resolve, this does not touch the disk once a row.
-    return os.path.normpath(base / written.replace("\\", "/"))
+def _absolute(base: Path, written: list[str]) -> list[str]:
+    # Path.resolve would touch the disk once a row, and making a Path a row is slow too.
+    joined = (os.path.join(base, path.replace("\\", "/")) for path in written)  # noqa: PTH118
+    return list(map(os.path.normpath, joined))
 
 
 def _first_spelling(names: pd.Series) -> pd.Series:
