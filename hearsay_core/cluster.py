@@ -1,10 +1,12 @@
 """Work on a Dask cluster that is already running, and whose workers share the workspace."""
 
+import json
 import os
+import platform
 import sys
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,7 +22,7 @@ from hearsay_core.errors import HearsayError
 
 T = TypeVar("T")
 R = TypeVar("R")
-_BEACON = "HEARSAY_CLUSTER_BEACON"
+_FILES = "HEARSAY_CLUSTER_FILES"
 _FIRST_CONTACT_SECONDS, _BUSY_SCHEDULER_SECONDS = 10, 60
 _SHARDS_AHEAD = 4096
 _LOOK_FOR_WORKERS_SECONDS = 2
@@ -36,6 +38,7 @@ class _Requirements:
     code: str
     beacon: Path
     """A file in the workspace that the run keeps locked."""
+    inputs: Sequence[Path]
 
     def check_code(self) -> None:
         if self.code != _CODE:
@@ -46,11 +49,12 @@ class _Requirements:
 
     def check(self) -> None:
         self.check_code()
-        if not self.beacon.exists():
-            raise HearsayError(
-                f"A worker does not see {self.beacon.parent}. "
-                "Every worker needs the workspace at the same path."
-            )
+        for path in [self.beacon, *self.inputs]:
+            if not path.exists():
+                raise HearsayError(
+                    f"A worker on {platform.node()} does not see {path}. "
+                    "Every worker needs the workspace and the corpora at the same paths."
+                )
         with suppress(filelock.Timeout), filelock.FileLock(self.beacon, blocking=False):
             raise HearsayError(
                 f"A worker does not see this run's lock on {self.beacon}. "
@@ -64,11 +68,13 @@ class _Requirements:
 
 
 @contextmanager
-def joined(address: str, runs: Path) -> Iterator[None]:
+def joined(address: str, runs: Path, inputs: Sequence[Path] = ()) -> Iterator[None]:
     """Send this process's shards and notebooks to a cluster, once its workers have been checked."""
     beacon = runs / "cluster" / uuid.uuid4().hex
     beacon.parent.mkdir(parents=True, exist_ok=True)
-    os.environ.update({parallel.SCHEDULER: address, _BEACON: str(beacon)})
+    os.environ.update(
+        {parallel.SCHEDULER: address, _FILES: json.dumps([beacon, *inputs], default=str)}
+    )
     try:
         with filelock.FileLock(beacon):
             with _connected(_FIRST_CONTACT_SECONDS) as (client, requirements):
@@ -79,13 +85,13 @@ def joined(address: str, runs: Path) -> Iterator[None]:
                 client.run(requirements.check)
             yield
     finally:
-        del os.environ[parallel.SCHEDULER], os.environ[_BEACON]
+        del os.environ[parallel.SCHEDULER], os.environ[_FILES]
         beacon.unlink(missing_ok=True)
 
 
 def variables() -> dict[str, str]:
     """Return the environment that makes another process send its shards to the same cluster."""
-    return {name: os.environ[name] for name in (parallel.SCHEDULER, _BEACON)}
+    return {name: os.environ[name] for name in (parallel.SCHEDULER, _FILES)}
 
 
 def spread(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -147,12 +153,13 @@ def _beside_the_shards(function: Callable[[T, int], R], threads: int, item: T) -
 def _connected(seconds: float) -> Iterator[tuple[Any, _Requirements]]:
     """Connect to the scheduler in effect, and word the ways in which a cluster fails."""
     address = os.environ[parallel.SCHEDULER]
+    beacon, *inputs = map(Path, json.loads(os.environ[_FILES]))
     try:
         client = distributed.Client(address, timeout=seconds, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise HearsayError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from None
     try:
-        yield client, _Requirements(_CODE, Path(os.environ[_BEACON]))
+        yield client, _Requirements(_CODE, beacon, inputs)
     except ModuleNotFoundError as error:
         raise HearsayError(
             f"The cluster lacks the module {error.name}. "

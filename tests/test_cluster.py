@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext
 from functools import partial
+from types import SimpleNamespace
 
 import distributed
 import faults
@@ -19,6 +20,12 @@ from hearsay_core.errors import HearsayError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+THRIFT = {
+    "OMP_NUM_THREADS": "1",
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "10s",
+}
 
 
 class Cluster:
@@ -40,7 +47,7 @@ class Cluster:
 
     def start(self, role, *options):
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *LOOPBACK, *self.contact]
-        variables = {"IPYTHONDIR": str(self.faults.file("ipython")), "OMP_NUM_THREADS": "1"}
+        variables = {"IPYTHONDIR": str(self.faults.file("ipython")), **THRIFT}
         process = subprocess.Popen(
             [*command, *options, "--preload", str(self.hook)],
             env=os.environ | variables,
@@ -66,10 +73,8 @@ def running(tmp_path_factory):
         yield running
 
 
-def unsealed(root, *overrides):
-    study = tiny.workspace(root, faults.STUDY)
-    for override in overrides:
-        study = tiny.change(study, override)
+def unsealed(root, overrides):
+    study = tiny.workspace(root, faults.STUDY | overrides)
     record.unseal(study)
     return study
 
@@ -106,8 +111,22 @@ def test_workers_with_other_code_are_refused(running, tmp_path, monkeypatch):
 def test_workers_that_do_not_see_the_folder_are_refused(running, tmp_path):
     with cluster.joined(running.address, tmp_path / "runs"):
         (tmp_path / "runs").rename(tmp_path / "elsewhere")
-        with pytest.raises(HearsayError, match="workspace at the same path"):
+        with pytest.raises(HearsayError, match=r"does not see .*runs.*at the same paths"):
             list(parallel.spread(str, [0]))
+
+
+def test_workers_that_do_not_see_a_corpus_are_refused_before_any_clip_is_left_out(
+    running, tiny_study, monkeypatch, capsys
+):
+    # One path that leads this process to the clips, and a worker to its own folder.
+    monkeypatch.chdir(tiny_study.workspace)
+    monkeypatch.setattr(
+        "hearsay_core.corpora.table.Table.read",
+        lambda *_: SimpleNamespace(clips={"path": ["/proc/self/cwd/params/tiny/manifest.csv"]}),
+    )
+    assert cli.main(["run", "--scheduler", running.address]) == 2
+    assert "does not see /proc/self/cwd/params" in capsys.readouterr().err
+    assert not (tiny_study.runs / "inventory").exists()
 
 
 def test_a_folder_whose_locks_do_not_reach_the_workers_is_refused(running, tmp_path, monkeypatch):
@@ -131,7 +150,10 @@ def test_an_address_without_a_scheduler_is_named(tiny_study, monkeypatch, capsys
 def test_the_results_equal_local_ones_though_two_workers_are_killed(running, tmp_path, monkeypatch):
     # The workers were started without this variable.
     monkeypatch.setenv("TINY_MANIFEST", "manifest.csv")
-    located = {"sets": {"pool": {"corpus": {"path": "$TINY_MANIFEST"}}}}
+    located = {
+        "sets": {"pool": {"corpus": {"path": "$TINY_MANIFEST"}}},
+        "notebooks": ["06_holdout"],
+    }
     local, study = unsealed(tmp_path, located), unsealed(running.faults.workspace, located)
     with monkeypatch.context() as patch:
         patch.setattr(papermill, "execute_notebook", tiny.execute_notebook)

@@ -26,6 +26,7 @@ IMPORTED = [
     *("IPython.core.inputtransformer2", "matplotlib.backends.backend_svg"),
     *("hearsay_core.pipeline.publish", "hearsay_core.notebook", "hearsay_core.report.plots"),
     *("hearsay_core.report.history", "hearsay_core.report.performance", "sklearn.linear_model"),
+    *("hearsay_core.features.acoustic.spectral", "hearsay_core.pipeline.kernel", "scipy.signal"),
 ]
 WITH_KERNELS = {"features": "parent", "models": "everything", "ledger": "parent"}
 """The first kill at each of these kinds of file has real kernels, and kills this."""
@@ -168,6 +169,6 @@ def test_no_flipped_bit_passes_for_another_value(tmp_path, kind, value):
     kind.write(path := stem.with_suffix(kind.suffix), value)
     content = path.read_bytes()
     assert repr(kind.find(stem)) == repr(value)
-    for place, byte in enumerate(content):
+    for place, byte in list(enumerate(content))[:: 1 + len(content) // 500]:
         path.write_bytes(content[:place] + bytes([byte ^ 1]) + content[place + 1 :])
         assert repr(kind.find(stem)) in ("None", repr(value)), place

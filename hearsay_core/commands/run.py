@@ -34,8 +34,11 @@ def run(arguments: argparse.Namespace) -> int:
     with ExitStack() as stack:
         if arguments.scheduler:
             from hearsay_core import cluster
+            from hearsay_core.pipeline.surroundings import sample_files
 
-            stack.enter_context(cluster.joined(arguments.scheduler, study.runs))
+            stack.enter_context(
+                cluster.joined(arguments.scheduler, study.runs, sample_files(study))
+            )
         stages = plan(load_data(study))
         ran = execute_all(study, stages)
     jobs = [job for stage in stages for job in stage]

@@ -11,10 +11,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from string import Template
 
 from hearsay_core import parallel, store
 from hearsay_core.errors import HearsayError
+from hearsay_core.pipeline import surroundings
 from hearsay_core.pipeline.plan import Job
 from hearsay_core.protocol.ledger import ledger_folder
 from hearsay_core.study import Study
@@ -94,15 +94,8 @@ def _on_this_machine(jobs: Sequence[Job], announce: Callable[[Job], None]) -> in
 def _on_the_cluster(study: Study, jobs: Sequence[Job], announce: Callable[[Job], None]) -> int:
     from hearsay_core import cluster
 
-    run = partial(execute, variables=_study_variables(study) | cluster.variables())
+    run = partial(execute, variables=surroundings.variables(study) | cluster.variables())
     return sum(cluster.supervise(run, jobs, _MOST_KERNELS, announce))
-
-
-def _study_variables(study: Study) -> dict[str, str]:
-    """Read the variables that locate a study's files, which a worker may not have been given."""
-    names = Template(study.model_dump_json()).get_identifiers()
-    names += [getattr(one.corpus, "cache_variable", "") for one in study.sets.values()]
-    return {name: os.environ.get(name, "") for name in names if name}
 
 
 def execute(job: Job, threads: int = 1, variables: Mapping[str, str] | None = None) -> bool:
