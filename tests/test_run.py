@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-import nbformat
 import numpy as np
 import pandas as pd
 import papermill
@@ -43,12 +42,7 @@ def ran(monkeypatch):
 
     def execute_notebook(source, target, parameters, **_):
         names.append(source.stem)
-        notebook, scope = nbformat.read(source, 4), {"display": lambda shown: None}
-        for cell in notebook.cells:
-            if cell.cell_type == "code":
-                exec(cell.source, scope)
-                scope |= parameters if "parameters" in cell.metadata.get("tags", ()) else {}
-        nbformat.write(notebook, target)
+        tiny.execute_notebook(source, target, parameters)
 
     monkeypatch.setattr(papermill, "execute_notebook", execute_notebook)
     monkeypatch.setattr(parallel, "cores", lambda: 1)
