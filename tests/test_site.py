@@ -31,6 +31,8 @@ The {{term}}`EER` is $p^2$. See {{test}}`tests/test_it.py::test_it` and {{source
 ```
 """
 
+NARROWED = "```{{result-table}} demo/04_validate/overall\n:columns: {}\n```"
+
 MISTAKES = {
     "{number}`demo/04_validate/overall/probe/err`": "Unknown column 'err'. Did you mean 'eer'?",
     "{number}`demo/04_validate/overall/prob/eer`": "Unknown row 'prob'. Did you mean 'probe'?",
@@ -75,7 +77,7 @@ def built(tmp_path_factory):
     write(book / "citations.yml", "paper: {text: A paper., url: 'https://example.org/p'}")
     write(book.parent / "tests/test_it.py", "def test_it(): ...")
     for name in ("story/data", "story/index"):
-        write(book / f"{name}.md", f"# {name}\n")
+        write(book / f"{name}.md", f"# {name}\n\n{NARROWED.format('clips')}")
     result = build(book)
     assert result.exit_code == 0, result.output
     assert "WARNING" not in result.output
@@ -95,6 +97,12 @@ def test_a_number_shows_and_links_to_its_source(built):
         assert part in number["title"]
     target, anchor = number["href"].split(".html#")
     assert "12.3%" in page(built, target).find(id=anchor).text
+
+
+def test_a_table_can_show_some_of_its_columns(built):
+    story = page(built, "story/data")
+    assert texts(story, ".hs-table thead th")[1:] == ["clips"]
+    assert [text.strip() for text in texts(story, ".hs-table td")] == ["1,200", "–"]
 
 
 def test_claims_quotes_terms_formulas_and_settings_are_shown(built):

@@ -50,7 +50,7 @@ def pipeline(study: Study) -> str:
     ]
     sources: dict[str, str] = {}
     for number, (name, detector) in enumerate(study.detectors.items()):
-        lines.append(_node(f"detector{number}", name, detector.kind))
+        lines.append(_node(f"detector{number}", *dict.fromkeys([name, detector.kind])))
         for feature in detector.features():
             encoder = getattr(feature, "encoder", None)
             label = (

@@ -40,14 +40,18 @@ _TEMPLATE = """\
 def table_html(table: Table) -> str:
     """Draw a table, its caption and its footnotes, but not its title."""
     notes = (cells.note_text(cell) for row in table.rows for cell in row.cells)
-    is_text = [
-        any(isinstance(row.cells[place], str) for row in table.rows)
-        for place in range(len(table.columns))
-    ]
     template = Environment(autoescape=True, trim_blocks=True).from_string(_TEMPLATE)
     return template.render(
         table=table,
         cells=cells,
         notes=[note for note in dict.fromkeys(notes) if note not in ("", cells.NOISE)],
-        align=["hs-text" if text else "hs-numeric" for text in is_text],
+        align=[_style(table, place) for place in range(len(table.columns))],
     )
+
+
+def _style(table: Table, place: int) -> str:
+    """Name a column's CSS class. Sentences need room, or they stand one word to a line."""
+    texts = [cell for row in table.rows if isinstance(cell := row.cells[place], str)]
+    if not texts:
+        return "hs-numeric"
+    return "hs-long" if any(len(text.split()) > 4 for text in texts) else "hs-text"

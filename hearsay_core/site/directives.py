@@ -1,5 +1,6 @@
 """Directives that place recorded items, diagrams and the cost explorer in a page."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from docutils import nodes
@@ -7,7 +8,7 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from sphinx import addnodes
 from sphinx.environment import BuildEnvironment
 
-from hearsay_core.errors import HearsayError
+from hearsay_core.errors import HearsayError, unknown
 from hearsay_core.report import stored
 from hearsay_core.report.table_html import table_html
 from hearsay_core.site.build import Build, CheckedDirective, link
@@ -22,9 +23,32 @@ class Result(CheckedDirective):
     """One recorded item, of the kind that ends the directive's name, as in ``result-table``."""
 
     def make(self, build: Build, argument: str) -> list[nodes.Node]:
-        found = build.catalogue.item(argument, self.name.removeprefix("result-"))
+        found = self.find(build, argument)
         title = nodes.paragraph("", found.item.title, classes=["hs-title"])
         return [_block(found, self.env, title, _body(found, self.env))]
+
+    def find(self, build: Build, argument: str) -> Located:
+        return build.catalogue.item(argument, self.name.removeprefix("result-"))
+
+
+class ResultTable(Result):
+    """A recorded table, or with ``:columns:`` just those of its columns."""
+
+    option_spec = {"columns": lambda names: [name.strip() for name in (names or "").split(",")]}
+
+    def find(self, build: Build, argument: str) -> Located:
+        found = super().find(build, argument)
+        table = found.item
+        assert isinstance(table, stored.Table)
+        columns = self.options.get("columns", table.columns)
+        for name in set(columns) - set(table.columns):
+            raise HearsayError(unknown("column", name, table.columns))
+        places = [table.columns.index(name) for name in columns]
+        rows = [
+            stored.Row(key=row.key, cells=[row.cells[place] for place in places])
+            for row in table.rows
+        ]
+        return replace(found, item=table.model_copy(update={"columns": columns, "rows": rows}))
 
 
 class AllResults(CheckedDirective):

@@ -34,7 +34,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_role("setting", roles.Setting())
     app.add_role("source", roles.SourceFile())
     app.add_role("test", roles.Test())
-    for kind in ("table", "figure", "diagram", "note"):
+    app.add_directive("result-table", directives.ResultTable)
+    for kind in ("figure", "diagram", "note"):
         app.add_directive(f"result-{kind}", directives.Result)
     app.add_directive("results", directives.AllResults)
     app.add_directive("mermaid", directives.Mermaid)

@@ -20,23 +20,23 @@ _QUOTE = re.compile(r"(?P<figure>.+) <(?P<key>[^,]+)(, ?(?P<place>.+))?>")
 class Number(CheckedRole):
     """A recorded cell's value."""
 
-    def make(self, build: Build, text: str) -> nodes.Node:
+    def make(self, build: Build, text: str) -> nodes.Element:
         _, column, cell = build.catalogue.cell(text)
         if (cell.value if isinstance(cell, Measured) else cell) is None:
             raise HearsayError(f"This cell has no value. {cells.note_text(cell)}")
-        return _sourced(self.words(cell, column), "number", text, build, self.env)
-
-    def words(self, cell: Cell, column: str) -> str:
-        return cells.value_text(cell, column)
+        return _sourced(cells.value_text(cell, column), "number", text, build, self.env)
 
 
 class NumberWithInterval(Number):
     """A recorded cell's value and its interval."""
 
-    def words(self, cell: Cell, column: str) -> str:
+    def make(self, build: Build, text: str) -> nodes.Element:
+        number = super().make(build, text)
+        _, column, cell = build.catalogue.cell(text)
         if not cells.interval_text(cell, column):
             raise HearsayError("This cell has no interval. Use {number}.")
-        return _with_interval(cell, column)
+        number += [nodes.Text(" "), nodes.inline("", _interval(cell, column), classes=["hs-range"])]
+        return number
 
 
 class Claim(CheckedRole):
@@ -128,10 +128,14 @@ def _definitions(path: Path) -> list[str]:
     return [node.name for node in tree if isinstance(node, ast.FunctionDef | ast.ClassDef)]
 
 
-def _with_interval(cell: Cell, column: str) -> str:
+def _interval(cell: Cell, column: str) -> str:
     noise = cells.NOISE if cells.note_text(cell) == cells.NOISE else ""
     details = ", ".join(filter(None, [cells.interval_text(cell, column), noise]))
-    return cells.value_text(cell, column) + (f" ({details})" if details else "")
+    return details and f"({details})"
+
+
+def _with_interval(cell: Cell, column: str) -> str:
+    return f"{cells.value_text(cell, column)} {_interval(cell, column)}".rstrip()
 
 
 def _sourced(words: str, kind: str, path: str, build: Build, env: BuildEnvironment) -> Tip:

@@ -39,6 +39,8 @@
         securityLevel: "strict",
         suppressErrorRendering: true,
         theme: "neutral",
+        themeVariables: { fontSize: "14px" },
+        flowchart: { wrappingWidth: 420, nodeSpacing: 14, rankSpacing: 36, padding: 8 },
       });
       diagrams.forEach(draw);
     };
