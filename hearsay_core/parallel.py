@@ -7,7 +7,6 @@ import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -31,7 +30,7 @@ def each(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     _keep_freed_memory()
     workers = cores()
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(workers) as pool:
-        yield from in_order(partial(pool.submit, function), items, 2 * workers)
+        yield from in_order(lambda item: pool.submit(function, item), items, 2 * workers)
 
 
 def in_order(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:

@@ -28,7 +28,7 @@ IMPORTED = [
     *("hearsay_core.report.history", "hearsay_core.report.performance", "sklearn.linear_model"),
     *("hearsay_core.features.acoustic.spectral", "hearsay_core.pipeline.kernel", "scipy.signal"),
 ]
-WITH_KERNELS = {"features": "parent", "models": "everything", "ledger": "parent"}
+WITH_KERNELS = {"models": "everything", "ledger": "parent"}
 """The first kill at each of these kinds of file has real kernels, and kills this."""
 
 

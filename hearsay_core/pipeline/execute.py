@@ -132,6 +132,8 @@ def execute(job: Job, threads: int = 1, variables: Mapping[str, str] | None = No
             raise HearsayError(
                 f"{job.label} failed: its kernel died, as it does when memory runs out."
             ) from None
+        except OSError as error:
+            raise HearsayError(f"{job.label} failed in {job.folder}: {error}") from None
         done = {"seconds": time.monotonic() - start, "files": _contents(job)}
         store.write_text(job.folder / _DONE, json.dumps(done))
     return True

@@ -24,7 +24,7 @@ def options(threads: int, variables: Mapping[str, str]) -> dict[str, Any]:
     class Manager(AsyncKernelManager):
         """Papermill passes on no environment, and a worker's own is shared by all its tasks."""
 
-        async def start_kernel(self, **launch: Any) -> None:
+        async def start_kernel(self, **launch: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**launch, env={**defaults, **os.environ, **variables})
 
     arguments = ["--log-level=CRITICAL", "--HistoryManager.hist_file=:memory:", _EXTENSION]
