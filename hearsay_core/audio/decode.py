@@ -1,8 +1,7 @@
 """Decode any audio or video file with FFmpeg (PyAV), and resample it with soxr."""
 
-import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -20,9 +19,6 @@ MOST_HOURS = 6
 _ANY_TAGS: dict[str, Any] = (
     {"metadata_errors": "surrogateescape"} if av.__version__[:3] == "18." else {}
 )
-_WAV_HEADER = struct.Struct("<4sI8sIHHIIHH4sI")
-_PLAIN_RATES = range(8_000, 192_001)
-_PLAIN_BYTES = range(_WAV_HEADER.size + 2, 1 << 24, 2)
 
 
 class Recording(NamedTuple):
@@ -69,34 +65,11 @@ def decode(source: Path | BinaryIO, rate: int = RATE) -> np.ndarray:
 
 def read(source: Path | BinaryIO, rate: int = RATE) -> Recording:
     """Decode a whole file, and say how it was stored."""
-    if isinstance(source, Path) and (plain := _plain_wav(source, rate)):
-        return plain
     with open_audio(source) as container:
         track = container.streams.audio[0].codec_context
         stored = track.codec.canonical_name, track.rate
         blocks = [block.mean(axis=1) for block in _resampled_blocks(container, rate)]
     return Recording(np.concatenate(blocks), *stored)
-
-
-def _plain_wav(path: Path, rate: int) -> Recording | None:
-    """Read a short mono 16-bit WAV with the textbook header, to the same samples as FFmpeg.
-
-    Corpora are made of these, and setting FFmpeg up takes twenty times as long as reading one.
-    """
-    with suppress(OSError):  # FFmpeg's route names the cause.
-        if (size := path.stat().st_size) not in _PLAIN_BYTES:
-            return None
-        with path.open("rb") as file:
-            header = file.read(_WAV_HEADER.size)
-            stored = int.from_bytes(header[24:28], "little")
-            layout = (b"WAVEfmt ", 16, 1, 1, stored, 2 * stored, 2, 16)
-            whole = (b"RIFF", size - 8, *layout, b"data", size - _WAV_HEADER.size)
-            if stored in _PLAIN_RATES and header == _WAV_HEADER.pack(*whole):
-                samples = np.frombuffer(file.read(), "<i2") / np.float32(1 << 15)
-                if stored != rate:
-                    samples = soxr.resample(samples, stored, rate)
-                return Recording(samples, "pcm_s16le", stored) if len(samples) else None
-    return None
 
 
 def _resampled_blocks(container: av.container.InputContainer, rate: int) -> Iterator[np.ndarray]:

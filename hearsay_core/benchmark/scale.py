@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import soundfile
 import yaml
 
 from hearsay_core import scaffold
@@ -60,8 +61,6 @@ def _measure(clips: int, root: Path) -> dict[str, float]:
 
 def _write_corpus(folder: Path, clips: int) -> None:
     """Write a tone in noise for each clip. Fakes are noisier, with some overlap."""
-    from scipy.io import wavfile
-
     rng = np.random.default_rng(0)
     noise = rng.standard_normal(100 * _CLIP_SAMPLES, np.float32)
     radians_a_hertz = np.arange(_CLIP_SAMPLES, dtype=np.float32) * (2 * np.pi / RATE)
@@ -69,12 +68,12 @@ def _write_corpus(folder: Path, clips: int) -> None:
     for number in range(clips):
         label = "fake" if number % 2 else "real"
         source = f"{label}{number // 2 % _SOURCES[label]}"
-        path = folder / (name := f"audio/{source}/{number}.wav")
+        path = folder / (name := f"audio/{source}/{number}.flac")
         path.parent.mkdir(parents=True, exist_ok=True)
         hiss = noise[rng.integers(len(noise) - _CLIP_SAMPLES) :][:_CLIP_SAMPLES]
         level = rng.lognormal(5.5 if label == "fake" else 5, 0.3)
         samples = 3000 * np.sin(rng.uniform(110, 220) * radians_a_hertz) + level * hiss
-        wavfile.write(path, RATE, samples.astype(np.int16))
+        soundfile.write(path, samples.astype(np.int16), RATE)
         owner = "generator" if label == "fake" else "speaker"
         rows.append({"path": name, "label": label, owner: source})
     pd.DataFrame(rows).to_csv(folder / "manifest.csv", index=False)

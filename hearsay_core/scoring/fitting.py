@@ -1,5 +1,8 @@
 """Make a scorer from a study: its frozen rule, and its inner scores sorted by condition."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +16,7 @@ from hearsay_core.protocol.sweep import Selection
 from hearsay_core.scoring import conditions
 from hearsay_core.scoring.scorer import Scorer
 from hearsay_core.scoring.verdicts import Baseline
-from hearsay_core.study import FUSED
+from hearsay_core.study import FUSED, Study
 from hearsay_core.training import FULL, Fold
 from hearsay_core.views import views, waveform
 
@@ -42,7 +45,7 @@ def measured_trials(data: Data, split: str, scores: pd.DataFrame) -> pd.DataFram
         study.runs / "conditions",
         rows[["path", "audio", "condition", "view"]],
         code_key(conditions.__name__),
-        lambda row: {"measured": conditions.condition_of(waveform(study, row))},
+        partial(_measure, study),
     )
     rows = rows[["clip", "condition"]].assign(measured=measured["measured"].to_numpy())
     return scores.merge(rows).join(data.clips[["is_fake", "cluster"]], on="clip")
@@ -64,6 +67,10 @@ def baselines(trials: pd.DataFrame) -> dict[str, Baseline]:
         # That class has no lower end, so what falls in it by chance says little of the rest.
         if name != conditions.VERY_NOISY and _is_enough(rows)
     }
+
+
+def _measure(study: Study, row: Any) -> dict[str, str]:
+    return {"measured": conditions.condition_of(waveform(study, row))}
 
 
 def _is_enough(rows: pd.DataFrame) -> bool:
