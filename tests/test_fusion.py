@@ -104,6 +104,12 @@ def test_an_addendum_must_gain_its_margin_and_exactly_that_is_enough(margin, win
     assert decided(costs, **rule)[0] == winner
 
 
+@pytest.mark.parametrize(("margin", "winner"), [(-0.02, "faster"), (-0.01, None)])
+def test_a_negative_margin_is_what_an_addendum_may_cost(margin, winner):
+    costs = {IN_EFFECT: [0.3, 0.3], "faster": [0.32, 0.3]}
+    assert decided(costs, kind="addendum", replace_by=margin)[0] == winner
+
+
 def review(*ranges):
     bands = [{"low": a, "high": b, "meaning": "", "decision": f"from {a}"} for a, b in ranges]
     return Review(kind="review", bands=bands)
