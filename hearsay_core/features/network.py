@@ -25,10 +25,9 @@ class Network(nn.Module):
     def __init__(self, encoder: Encoder, taps: Collection[Tap]) -> None:
         super().__init__()
         depth = max((n for place, n in taps if place != "conv"), default=0)
-        self.body: Any = _load(encoder, depth)
+        self.body = _load(encoder, depth)
         self.taps = set(taps)
-        whisper = isinstance(self.body, _UnpaddedWhisper)
-        self.mel_bands: int = self.body.encoder.config.num_mel_bins if whisper else 0
+        self.mel_bands = self.body.mel_bands if isinstance(self.body, _UnpaddedWhisper) else 0
         self._run = threading.local()
         modules = _tap_modules(self.body)
         for tap in self.taps:
@@ -112,6 +111,7 @@ class _UnpaddedWhisper(nn.Module):
             *(nn.Sequential(layer, nn.GELU()) for layer in (encoder.conv1, encoder.conv2))
         )
         self.entry = nn.Identity()
+        self.mel_bands: int = encoder.config.num_mel_bins
 
     def forward(self, mel: Tensor) -> None:
         states = self.convolutions(mel).transpose(1, 2)
