@@ -174,11 +174,14 @@ class Study(Settings):
         return self
 
     @model_validator(mode="after")
-    def _detectors_name_extra_sets(self) -> Self:
+    def _detectors_name_what_the_study_has(self) -> Self:
         extras = self.sets_of("extra")
         for name, detector in self.detectors.items():
             for wrong in set(detector.extra_sets or ()) - set(extras):
                 raise ValueError(unknown(f"extra set of the detector {name}", wrong, extras))
+            named = detector.perturbed if isinstance(detector.perturbed, tuple) else ()
+            for wrong in set(named) - set(self.perturbations):
+                raise ValueError(unknown(f"perturbation of {name}", wrong, self.perturbations))
         return self
 
     @model_validator(mode="after")

@@ -65,7 +65,7 @@ def training_views(data: Data, detector: Detector) -> pd.DataFrame:
 def validation_views(data: Data, detector: Detector) -> pd.DataFrame:
     """List what a detector is validated on: inner clips, and validated folds' perturbed."""
     validated = replace(data, clips=data.clips[data.clips["fold"].isin(data.study.validated_folds)])
-    conditions = data.study.perturbations if detector.perturbed else ()
+    conditions = filter(detector.is_scored_under, data.study.perturbations)
     perturbed = [views(validated, "inner", condition) for condition in conditions]
     return pd.concat([views(data, "inner"), *perturbed], ignore_index=True)
 

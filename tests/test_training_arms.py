@@ -35,6 +35,15 @@ def test_one_fold_scores_as_it_does_among_five_and_alone_is_perturbed(tiny_study
             training.train(one, "handcrafted", fold)
 
 
+def test_a_detector_may_name_some_of_the_studys_perturbations(tiny_study):
+    settings = with_settings(perturbed=["shift"]) | {"perturbations": {"noise": 4, "shift": 4}}
+    data = load_data(tiny.change(tiny_study, settings))
+    rows = validation_views(data, data.study.detector("handcrafted"))
+    assert set(rows["condition"]) == {"clean", "shift"}
+    with pytest.raises(HearsayError, match="Unknown perturbation of handcrafted 'mp3'"):
+        tiny.change(tiny_study, with_settings(perturbed=["mp3"]))
+
+
 def test_a_notebook_that_needs_five_folds_is_refused_by_hand_too(tiny_study, monkeypatch):
     monkeypatch.chdir(tiny.change(tiny_study, ONE_FOLD).workspace)
     with pytest.raises(HearsayError, match="06_holdout needs all five folds"):

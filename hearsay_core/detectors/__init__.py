@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import NonNegativeInt, model_validator
 
+from hearsay_core.audio.conditions import Perturbation
 from hearsay_core.features import Feature
 from hearsay_core.features.encoder import Encoder
 from hearsay_core.features.examples import Examples
@@ -26,8 +27,8 @@ class Detector(Settings):
     """Augmented copies of each training clip that it also learns from."""
     extra_sets: tuple[str, ...] | None = None
     """The extra sets that it learns from, besides the pool. By default, all of them."""
-    perturbed: bool = True
-    """Whether it is also scored under the study's perturbations."""
+    perturbed: bool | tuple[Perturbation, ...] = True
+    """Whether it is also scored under the study's perturbations, or under which of them."""
     nested: bool = True
     """Whether to fit the ten leave-two-out models that calibration and fusion need. Without them
     its out-of-fold scores are its raw outputs."""
@@ -55,6 +56,10 @@ class Detector(Settings):
     def learns_from(self, extra_set: str) -> bool:
         """Say whether an extra set is among its training data."""
         return self.extra_sets is None or extra_set in self.extra_sets
+
+    def is_scored_under(self, perturbation: str) -> bool:
+        """Say whether it is validated under one of the study's perturbations."""
+        return self.perturbed is True or perturbation in (self.perturbed or ())
 
     def located(self, start: Path) -> Self:
         """Return a copy whose paths, which start at the study's folder, are absolute."""

@@ -67,7 +67,7 @@ def plan(data: Data) -> list[list[Job]]:
         name: (
             *(shared, caps, detector_key(study, name), detector.nested, detector.extra_sets),
             detector.twins and twin_recipe(study),
-            detector.perturbed and study.perturbations,
+            [one for one in study.perturbations.items() if detector.is_scored_under(one[0])],
         )
         for name, detector in study.detectors.items()
     }

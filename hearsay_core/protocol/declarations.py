@@ -70,8 +70,9 @@ class Sweep(Settings):
                     raise HearsayError(f"{candidate}: {name} is not eligible for fusion.")
                 if detector.fusion == "suppress" and name in rule.members:
                     raise HearsayError(f"{candidate}: {name} may only suppress.")
-                if not detector.perturbed and self.conditions != ["clean"]:
-                    raise HearsayError(f"{candidate}: {name} is not scored under perturbations.")
+                for condition in self.conditions:
+                    if condition != "clean" and not detector.is_scored_under(condition):
+                        raise HearsayError(f"{candidate}: {name} is not scored under {condition}.")
 
 
 class Band(Settings):
