@@ -6,7 +6,7 @@ description: >-
   publisher's folder names and captions. It gives the site's headline results and the shipped
   detector.
 notebooks: [01_data, 02_features, 03_train, 04_validate, 05_sweep, 06_holdout, 07_stress,
-            08_presentation, 10_benchmark, 11_scoring]
+            08_presentation, 11_scoring]
 ideas: ideas.csv
 
 sets:
@@ -30,9 +30,10 @@ augmentation:
 perturbations:
   {noise: all, mp3: 900, telephone: 900, injection: 600, playback: 600, speed: 300, shift: 200}
 
-encoder: {name: openai/whisper-small, revision: 973afd24965f72e36ca33b3055d56a652f456b4d}
+encoder: &whisper {name: openai/whisper-small, revision: 973afd24965f72e36ca33b3055d56a652f456b4d}
 detectors:
-  ridge: {kind: ridge, penalty: 1, twins: 2}
+  ridge: &ridge {kind: ridge, penalty: 1, twins: 2}
+  ridge_int8: {<<: *ridge, encoder: {<<: *whisper, precision: int8}}
   handcrafted: &trees
     {kind: handcrafted, twins: 2, trees: 400, leaves: 12, least_rows_in_leaf: 30, column_share: 0.2}
   handcrafted_clean: {<<: *trees, twins: 0}
