@@ -41,10 +41,12 @@ detectors:
   probe: {kind: probe}
   # The mean of these two is the averaged pair, the best baseline known beforehand.
   whisper_layers:
-    <<: &every_layer {kind: probe, combine: average, pooling: mean_std, c: 0.03, perturbed: false}
+    <<: &every_layer {kind: probe, combine: average, pooling: mean_std, c: 0.03}
+    perturbed: &channels [injection, playback]
     layers: [0, 1, 2, 3, 4, 5, 6]
   wav2vec2_layers:
     <<: *every_layer
+    perturbed: *channels
     layers: [0, 1, 2, 3, 4, 5, 6, 7]
     encoder: {name: facebook/wav2vec2-base-960h, revision: 22aad52d435eb6dbaf354bdad9b0da84ce7d6156}
   attentive:
