@@ -98,7 +98,7 @@ def test_int8_is_close_to_float32_at_any_length_and_in_any_company(encoder, conv
 
 
 def test_an_encoder_is_converted_once_and_again_when_it_changes_or_is_damaged(
-    tmp_path, converted, capsys
+    tmp_path, converted, capsys, caplog
 ):
     encoder = Encoder(name=str(tiny.checkpoint(tmp_path / "encoder")))
 
@@ -108,6 +108,7 @@ def test_an_encoder_is_converted_once_and_again_when_it_changes_or_is_damaged(
 
     first, _ = run()
     assert run() == (first, False)
+    assert not [line for line in caplog.records if line.name == "root"]
     [file] = converted.iterdir()
     file.write_bytes(file.read_bytes()[:-1] + b"?")
     assert run() == (first, True)

@@ -61,7 +61,8 @@ def _cached(encoder: Encoder, taps: list[Tap]) -> store.Arrays:
 
 
 def _convert(encoder: Encoder, taps: list[Tap]) -> store.Arrays:
-    from onnxruntime.quantization import quantize_dynamic
+    import onnx
+    from onnxruntime.quantization import quant_utils, quantize_dynamic
 
     from hearsay_core.features.network import Network
 
@@ -77,8 +78,10 @@ def _convert(encoder: Encoder, taps: list[Tap]) -> store.Arrays:
             dynamic_axes={"input": {example.ndim - 1: "time"}},
             dynamo=False,
         )
+        traced = onnx.load(graph)
+        quant_utils.add_pre_process_metadata(traced)  # Or it prints advice meant for us.
         # Weights keep 7 bits: with 8, sums overflow on processors without VNNI, and only there.
-        quantize_dynamic(graph, graph, ["MatMul"], per_channel=True, reduce_range=True)
+        quantize_dynamic(traced, graph, ["MatMul"], per_channel=True, reduce_range=True)
         stored = np.frombuffer(graph.read_bytes(), np.uint8)
     return {"graph": stored, "mel_bands": np.array(network.mel_bands)}
 
