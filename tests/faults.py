@@ -110,6 +110,7 @@ def run(faults, kernels):
 
     from hearsay_core import cli, parallel
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts without.
     os.chdir(faults.workspace)
     os.dup2(os.open(faults.file("stderr"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
     os.environ.update(IPYTHONDIR=str(faults.file("ipython")), LOKY_MAX_CPU_COUNT="1")
