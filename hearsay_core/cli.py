@@ -1,6 +1,8 @@
 """The ``hearsay`` command. Each module of ``hearsay_core.commands`` is one subcommand."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -27,6 +29,9 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return its exit status: 2 when it refuses its input."""
     arguments = parser().parse_args(argv)
+    # Searching the libraries' modules for garbage, on import and at exit, takes most of a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         return int(arguments.run(arguments))
     except (HearsayError, OSError) as error:
