@@ -22,8 +22,8 @@ CHROMIUM = shutil.which("chromium")
 expect.set_options(timeout=60_000)
 
 
-def cell(notebook, name, row, column):
-    results = json.loads((ROOT / "book/results/field" / notebook / "results.json").read_bytes())
+def cell(notebook, name, row, column, study="field"):
+    results = json.loads((ROOT / "book/results" / study / notebook / "results.json").read_bytes())
     table = next(item for item in results["items"] if item["name"] == name)
     cells = next(one["cells"] for one in table["rows"] if "/".join(one["key"]) == row)
     return cells[table["columns"].index(column)]
@@ -31,14 +31,21 @@ def cell(notebook, name, row, column):
 
 def test_the_readme_has_the_published_figures():
     readme = (ROOT / "README.md").read_text()
-    for condition in ("clean", "noise"):
-        ours = cell("05_sweep", "robustness", f"fused/{condition}", "eer")
-        theirs = cell("04_validate", "robustness", f"probe/{condition}", "eer")["value"]
+    tables = [
+        ("06_holdout", "overall", "{}"),
+        ("07_stress", "wild_metrics", "{}"),
+        ("05_sweep", "robustness", "{}/noise"),
+    ]
+    for notebook, table, row in tables:
+        ours = cell(notebook, table, row.format("fused"), "eer")
+        source = "04_validate" if notebook == "05_sweep" else notebook
+        theirs = cell(source, table, row.format("probe"), "eer")["value"]
         assert "{value:.1%} ({low:.1%} to {high:.1%})".format(**ours) + f" | {theirs:.1%}" in readme
     for speech in ("real", "synthetic"):
-        row = ("verdicts_by_perturbation", f"clean/{speech}", "share_likely_synthetic")
-        assert f"{cell('11_scoring', *row)['value']:.1%} of {speech} speech" in readme
-    assert f"{cell('10_benchmark', 'scoring', 'many_clips', 'times_faster'):.1f} times" in readme
+        share = cell("11_scoring", "unsealed", f"holdout/{speech}", "share_likely_synthetic")
+        assert f"{share['value']:.1%} of {speech} speech" in readme
+    speed = cell("10_benchmark", "scoring", "many_clips", "times_faster", study="speed")
+    assert f"{speed:.1f} times" in readme
 
 
 @pytest.mark.parametrize("condition", ["wideband", "noisy", "narrowband"])
