@@ -14,7 +14,7 @@ parts:
       - file: story/stress
       - file: story/presentation
       - file: story/draft-review
-      - glob: story/performance
+      - file: story/performance
       - file: story/what-did-not-work
       - file: story/limits
       - file: story/reproduce

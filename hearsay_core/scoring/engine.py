@@ -53,7 +53,7 @@ def _items(surveys: Iterable[Survey], preparation: Preparation) -> Iterator[Wind
             yield from windows.cut(surveyed, preparation)
         except UnreadableError as error:
             surveyed = replace(surveyed, tracks=(), problem=str(error))
-        yield surveyed
+        yield replace(surveyed, held=())  # Judgements keep their surveys.
 
 
 def _batches(items: Iterable[Window | Survey]) -> Iterator[list[Window | Survey]]:

@@ -16,6 +16,7 @@ _SAME_SOUND = 0.9
 """Channels correlated at least this well, either way up, are mixed."""
 _DROWNED_DB = 35
 """A channel this far under the loudest is silent: it holds only leakage, if anything."""
+_HELD_SAMPLES = 30 * RATE
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,8 @@ class Survey:
     length: int = 0
     tracks: tuple[Track, ...] = ()
     problem: str = ""
+    held: tuple[np.ndarray, ...] = ()
+    """A short file's blocks, which spare it a second decoding."""
 
     @property
     def seconds(self) -> float:
@@ -66,6 +69,7 @@ def survey(path: Path, preparation: Preparation) -> Survey:
     if not path.is_file():
         return Survey(path, problem="not a regular file" if path.exists() else "no such file")
     edges: list[_Edges] = []
+    held: tuple[np.ndarray, ...] = ()
     length, sums, products = 0, np.zeros(1), np.zeros((1, 1))
     try:
         for block in blocks(path):
@@ -74,6 +78,7 @@ def survey(path: Path, preparation: Preparation) -> Survey:
                 edge.feed(samples)
             exact = block.astype(float)
             length += len(block)
+            held = (*held, block) if length <= _HELD_SAMPLES else ()
             sums, products = sums + exact.sum(axis=0), products + exact.T @ exact
         refuse_if_cut_short(path, length / RATE)
     except UnreadableError as error:
@@ -81,7 +86,7 @@ def survey(path: Path, preparation: Preparation) -> Survey:
     if not length:
         return Survey(path)
     scatter = products - np.outer(sums, sums) / length
-    return Survey(path, length, tuple(_tracks(edges, scatter, preparation)))
+    return Survey(path, length, tuple(_tracks(edges, scatter, preparation)), held=held)
 
 
 def _tracks(

@@ -78,7 +78,7 @@ def cut(survey: Survey, preparation: Preparation) -> Iterator[Window]:
         return
     longest = max(stop - start for start, stop in map(reach, waiting))
     held, end = np.zeros((0, len(survey.tracks[0].gains)), np.float32), 0
-    for block in blocks(survey.path):
+    for block in survey.held or blocks(survey.path):
         if block.shape[1] != held.shape[1]:
             break
         held, end = np.concatenate([held[-longest:], block]), end + len(block)
