@@ -48,10 +48,16 @@ def decision_rule(sweep: Sweep) -> str:
             f"A candidate must be within {gap} of {mark} on {name}."
             for name, gap in sweep.admit_within.items()
         ),
-        "" if sweep.replace_by is None else f"It must lower that cost by {sweep.replace_by}.",
+        "" if sweep.replace_by is None else _margin(sweep.replace_by),
         f"Of those within {sweep.tie} of the lowest, the first listed wins.",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _margin(gain: float) -> str:
+    if gain < 0:
+        return f"It may raise that cost by at most {-gain}."
+    return f"It must lower that cost by {gain}."
 
 
 def describe(rule: Rule) -> str:
