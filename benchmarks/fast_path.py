@@ -68,7 +68,11 @@ def _stages(scorer: Scorer, files: Sequence[Path]) -> dict[str, float]:
 
     def decode() -> list[windows.Window]:
         return [
-            cut for file in files for cut in windows.cut(scan_file(file, preparation), preparation)
+            cut
+            for file in files
+            for track in scan_file(file, preparation).tracks
+            for sound in track.sounds
+            for cut in windows.cut(track, windows.spans(sound, preparation))
         ]
 
     def gate() -> list[np.ndarray]:

@@ -35,7 +35,7 @@ def score(
     Parameters
     ----------
     paths : path or iterable of paths
-        Audio or video files, and folders to search at any depth.
+        Audio or video files, folders to search at any depth, and lists or tables of paths.
     model : path, optional
         A folder written by ``hearsay export``. By default, the shipped detector.
     study : str or path, optional

@@ -41,7 +41,7 @@ def look(tmp_path):
 
 def test_a_plain_voice_raises_no_flag_whatever_its_name(look):
     flags = {name: finding.flagged for name, finding in look(voice(4)).items()}
-    assert flags == dict.fromkeys(CHECKS, False)
+    assert flags == dict.fromkeys(CHECKS, False) | {"speaker_drift": None}
 
 
 @pytest.mark.parametrize("samples", [np.zeros(3 * RATE), voice(1)[:100]])
@@ -63,12 +63,20 @@ def test_a_codec_is_found_in_a_lossless_file_and_a_low_pass_is_not(look):
     assert look(band_limit(voice(2), high_hz=4000, order=24))["compression"].flagged is False
 
 
-@pytest.mark.parametrize(("hz", "flagged"), [(50.1, True), (59.9, True), (55, False)])
+@pytest.mark.parametrize(
+    ("hz", "flagged"), [(50.1, True), (59.9, True), (55, False), (51.5, False), (58.6, False)]
+)
 def test_hum_is_found_only_at_mains_frequencies(look, hz, flagged):
     finding = look(voice(4) + 0.002 * np.sin(2 * np.pi * hz * np.arange(4 * RATE) / RATE))["hum"]
     assert finding.flagged is flagged
     if flagged:
         assert finding.measurements["mean_hz"] == pytest.approx(hz, abs=0.05)
+
+
+def test_the_drift_check_never_says_that_there_is_no_change(look):
+    tone = np.sin(2 * np.pi * 220 * np.arange(6 * RATE) / RATE) / 4
+    for samples in (tone, np.concatenate([voice(4), voice(4, 121, 602)])):
+        assert look(samples)["speaker_drift"].flagged is not False
 
 
 def test_a_second_voice_is_found_and_located(look):
@@ -91,7 +99,7 @@ def test_what_a_check_remembers_does_not_grow(name):
 def test_a_failing_check_does_not_lose_the_others(tmp_path, monkeypatch, step):
     soundfile.write(tmp_path / "a.wav", voice(4), RATE)
     monkeypatch.setattr(hum.Hum, step, lambda *_: 1 / 0)
-    (failed,) = (finding for finding in examine(tmp_path / "a.wav") if finding.flagged is None)
+    (failed,) = (finding for finding in examine(tmp_path / "a.wav") if "failed" in finding.sentence)
     assert failed.name == "hum"
     assert "ZeroDivisionError" in failed.sentence
 
@@ -100,7 +108,7 @@ def test_an_unreadable_file_gives_its_reason_for_every_check(tmp_path):
     (tmp_path / "a.wav").write_text("not audio")
     findings = examine(tmp_path / "a.wav")
     assert [finding.flagged for finding in findings] == [None] * 4
-    assert all("cannot be decoded" in finding.sentence for finding in findings)
+    assert all("text, not a recording" in finding.sentence for finding in findings)
 
 
 def test_rates_are_seeded_and_try_each_check_both_ways(tmp_path):
@@ -111,7 +119,7 @@ def test_rates_are_seeded_and_try_each_check_both_ways(tmp_path):
     assert table.equals(rates.measure(recordings, seed=0))
     assert len(table) == 3 * 8 - 1  # Speaker b has no second clip.
     drift = table[table.check == "speaker_drift"]
-    assert drift.flagged.tolist() == drift.planted.tolist()
+    assert drift.flagged.fillna(False).tolist() == drift.planted.tolist()
     with pytest.raises(HearsayError, match="at least two"):
         rates.measure(recordings[:1], seed=0)
 

@@ -5,9 +5,10 @@ import soundfile
 import tiny
 
 from hearsay_core.audio import RATE
-from hearsay_core.audio.decode import UnreadableError, decode
+from hearsay_core.audio.decode import decode
 from hearsay_core.audio.files import recordings
 from hearsay_core.audio.gate import find_speech
+from hearsay_core.audio.opening import UnreadableError
 from hearsay_core.audio.prepare import Preparation, band_match, prepare, rms
 from hearsay_core.audio.speech import SpeechDetector
 from hearsay_core.errors import HearsayError

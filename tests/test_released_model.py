@@ -16,6 +16,7 @@ from hearsay_core.scoring import storage
 
 STARTER = Path(__file__).parents[1] / "params/starter"
 RELEASED = tiny.REPOSITORY / "params/field/release-0.2"
+CHANGED = ("splices", "speaker_drift")
 
 pytestmark = pytest.mark.usefixtures("own_journal")
 
@@ -69,17 +70,20 @@ def test_a_model_of_format_1_gives_the_outputs_of_release_0_2(is_exported_again,
     if is_exported_again:
         model = tmp_path / "again"
         storage.save(scorer, model)
-        assert json.loads((model / "model.json").read_text())["format"] == 2
+        assert json.loads((model / "model.json").read_text())["format"] == storage.FORMAT
     files = [audio / name for name in pinned["filename"]]
     hearsay_core.score(files, model=model, out=tmp_path / "new.tsv", json=tmp_path / "new")
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "new.tsv", sep="\t"), pinned, atol=1e-3)
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "new.tsv", sep="\t")[pinned.columns], pinned, atol=1e-3
+    )
     for name in pinned["filename"]:
         old, new = (
             json.loads((tmp_path / folder / f"{name}.json").read_text())
             for folder in ("details", "new")
         )
-        old["evidence"] = [one for one in old["evidence"] if one["name"] != "splices"]
-        assert leaves(new) == pytest.approx(leaves(old), abs=1e-3)
+        for found in (old, new):
+            found["evidence"] = [one for one in found["evidence"] if one["name"] not in CHANGED]
+        assert leaves({key: new[key] for key in old}) == pytest.approx(leaves(old), abs=1e-3)
 
 
 def test_a_model_of_format_1_is_refused_once_one_of_its_features_changes(tmp_path, monkeypatch):

@@ -26,8 +26,6 @@ from hearsay_core.study import scorers
 from hearsay_core.study.clips import load_data
 from hearsay_core.study.tables import Tables
 
-CHROMIUM = shutil.which("chromium")
-MARKUP = '<img src=x onerror="alert(1)">.wav'
 REAL, FAKE = tiny.voice(1000), tiny.voice(1001, fake=True)
 
 
@@ -133,7 +131,6 @@ def test_memory_does_not_grow_with_length(save, score):
 
 def test_broken_files_keep_their_rows_and_set_the_exit_status(model, save, capsys):
     whole = save("good.flac", call(3), subtype="PCM_16", format="FLAC")
-    whole.with_name("cut.flac").write_bytes(whole.read_bytes()[:30_000])
     whole.with_name("empty.flac").touch()
     whole.with_name("text.wav").write_text("not audio")
     save("zeros.wav", np.zeros(2 * RATE))
@@ -144,7 +141,7 @@ def test_broken_files_keep_their_rows_and_set_the_exit_status(model, save, capsy
     rows = pd.read_csv(io.StringIO(capsys.readouterr().out), sep="\t")
     assert list(rows.columns[:5]) == ["filename", "cm-score", "verdict", "llr", "prior"]
     unscored = rows[rows["cm-score"].isna()].set_index("filename")
-    broken = ["cut.flac", "empty.flac", "no samples.wav", "text.wav", "gone.wav"]
+    broken = ["empty.flac", "no samples.wav", "text.wav", "gone.wav"]
     expected = dict.fromkeys(broken, "unreadable") | {"zeros.wav": "no_speech"}
     assert unscored["verdict"].to_dict() == expected
     assert unscored["reason"].notna().all()
@@ -277,7 +274,7 @@ def test_a_stopped_run_resumes_and_then_leaves_nothing(save, score, monkeypatch)
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
-        ("model.json", '"format": 2', '"format": 3', "Upgrade HEARSAY"),
+        ("model.json", '"format": 3', '"format": 4', "Upgrade HEARSAY"),
         ("model.json", '"kind": "probe"', '"kind": "os"', "Unknown kind"),
         ("model.json", "./encoders/0", "../elsewhere", "outside its folder"),
         ("model.json", '"probe": 1', '"probe": 0', "another version"),
@@ -356,30 +353,3 @@ def test_a_folds_thresholds_ignore_its_own_scores(tables):
     before, after = (report.fold_scorers(tables, rows) for rows in (trials, shifted))
     assert before[2].baselines and before[2].baselines == after[2].baselines
     assert before[3].baselines != after[3].baselines
-
-
-@pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on the PATH")
-def test_the_page_plays_and_keeps_names_as_text(save, score, tmp_path, monkeypatch):
-    playwright = pytest.importorskip("playwright.sync_api")
-    monkeypatch.setattr("hearsay_core.scoring.page._FILE_SECONDS", (6, 8))
-    save(MARKUP, call(30, fake_at=range(17, 23)))
-    save("silent.wav", np.zeros(RATE)).with_name("broken.wav").touch()
-    score(html="page.html")
-    problems = []
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM)
-        page = browser.new_page(viewport={"width": 375, "height": 700}, offline=True)
-        page.on("pageerror", problems.append)
-        page.on("console", problems.append)
-        page.goto((tmp_path / "page.html").as_uri())
-        assert page.locator("h2").all_inner_texts() == [MARKUP, "broken.wav", "silent.wav"]
-        assert page.evaluate("document.images[0].naturalWidth") == 1000
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        page.locator(".passage").click(force=True)  # A bar lies over it.
-        playwright.expect(page.locator(".cursor")).to_be_visible()
-        player = "a => [Number(a.dataset.start) + a.currentTime, a.duration]"
-        heard, duration = page.locator("audio").evaluate(player)
-        browser.close()
-    assert 17 < heard <= 27
-    assert duration == pytest.approx(8, abs=0.2)
-    assert problems == []

@@ -14,12 +14,12 @@ from hearsay_core.audio.codecs import round_trip
 from hearsay_core.audio.decode import decode
 from hearsay_core.audio.effects import add_noise
 from hearsay_core.audio.prepare import Preparation, prepare, sounding
-from hearsay_core.scoring.aggregate import best_stretch
 from hearsay_core.scoring.conditions import condition_of
 from hearsay_core.scoring.engine import judge_files
+from hearsay_core.scoring.reasons import reason
 from hearsay_core.scoring.scan import scan_file
 from hearsay_core.scoring.scorer import Scorer
-from hearsay_core.scoring.windows import cut
+from hearsay_core.scoring.windows import cut, spans
 from hearsay_core.study.inventory import inventory
 from hearsay_core.study.scorers import baselines
 from hearsay_core.study.views import waveform
@@ -65,7 +65,7 @@ def judged(paths, llr=-9.0, **members):
 def test_no_member_clears_a_clip_alone(other, verdict):
     (judgement,) = judged(SPEECH[:1], llr=-9, masked=-30, other=other)
     assert judgement.verdict == verdict
-    assert ("leans towards synthetic" in judgement.reason) == (verdict == "uncertain")
+    assert ("leans towards synthetic" in reason(judgement)) == (verdict == "uncertain")
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -73,8 +73,8 @@ def test_streamed_edges_are_those_of_the_whole_recording(seed, tmp_path):
     rng = np.random.default_rng(seed)
     swell = np.interp(TIME, np.linspace(0, 8, 12), [-70, *rng.uniform(-70, 0, 10), -70])
     samples = (rng.normal(0, 0.2, len(TIME)) * 10 ** (swell / 20)).astype(np.float32)
-    (track,) = scan_file(written(tmp_path, samples), PREPARATION).tracks
-    assert slice(track.start, track.stop) == sounding(samples, Preparation(trim_keep_seconds=0))
+    (sound,) = scan_file(written(tmp_path, samples), PREPARATION).sounds
+    assert slice(sound.start, sound.stop) == sounding(samples, Preparation(trim_keep_seconds=0))
 
 
 @pytest.mark.parametrize("loud_seconds", [0.6, 2.5])
@@ -82,7 +82,8 @@ def test_a_short_recording_gives_exactly_the_studys_view(loud_seconds, tmp_path)
     samples = decode(SPEECH[0])
     samples = np.resize(samples, 3 * RATE) * np.where(TIME[: 3 * RATE] < loud_seconds, 1, 1e-3)
     path = written(tmp_path, samples)
-    (window,) = cut(scan_file(path, PREPARATION), PREPARATION)
+    (track,) = scan_file(path, PREPARATION).tracks
+    (window,) = cut(track, spans(track.sounds[0], PREPARATION))
     view = prepare(decode(path), PREPARATION, np.random.default_rng(0))
     assert np.array_equal(prepare(window.samples, PREPARATION), view)
 
@@ -197,15 +198,3 @@ def test_only_a_condition_that_misleads_is_recalibrated():
     found = baselines(pd.concat([trials(measured="noisy"), trials(measured="narrowband", shift=3)]))
     assert found["noisy"].llr(3) == 3
     assert found["narrowband"].llr(3) == pytest.approx(0, abs=0.2)
-
-
-def test_one_window_keeps_its_score():
-    assert best_stretch(np.array([1.5]), np.array([0.7]), spread=2) == pytest.approx((1.5, 0, 1))
-
-
-@pytest.mark.parametrize("windows", [2, 10, 100, 2400])
-def test_length_alone_does_not_raise_a_score(windows):
-    rng = np.random.default_rng(0)
-    scores = [best_stretch(rng.normal(0, 1, windows), np.ones(windows), 1).llr for _ in range(100)]
-    assert np.mean(scores) < 0.3
-    assert np.quantile(scores, 0.98) < 2.05  # That of a single window.

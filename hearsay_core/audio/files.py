@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from hearsay_core.audio.decode import audio_format
+from hearsay_core.audio.opening import is_unmistakably_audio
 from hearsay_core.errors import HearsayError
 
 NOT_AUDIO = frozenset(
@@ -19,7 +19,6 @@ NOT_AUDIO = frozenset(
     )
     for suffix in suffixes.split()
 )
-_UNMISTAKABLE = ("wav", "aiff", "flac", "ogg", "amr", "mov", "matroska")
 
 
 def recordings(folder: Path) -> list[Path]:
@@ -40,16 +39,14 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
     if real in above:  # A link back to a parent.
         return
     with os.scandir(folder) as entries:
-        visible = [entry for entry in entries if not entry.name.startswith(".")]
-    for entry in visible:
-        path = folder / entry.name
-        if entry.is_dir():
+        visible = [folder / entry.name for entry in entries if not entry.name.startswith(".")]
+    for path in visible:
+        if path.is_dir():
             yield from _walk(path, above | {real})
         # A broken link is listed, to be named as missing. A pipe would block its reader.
-        elif (entry.is_file() or not path.exists()) and _may_be_audio(path):
+        elif (path.is_file() or not path.exists()) and _may_be_audio(path):
             yield path
 
 
 def _may_be_audio(path: Path) -> bool:
-    # FFmpeg also finds audio inside archives and documents, and in random bytes.
-    return path.suffix.lower() not in NOT_AUDIO or audio_format(path) in _UNMISTAKABLE
+    return path.suffix.lower() not in NOT_AUDIO or is_unmistakably_audio(path)

@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 PREPARATION_VERSION = 2
-"""Raised when decoding, the speech gate, preparation or a cue would give other values."""
+"""Raised when the speech gate, preparation or a cue would give other values."""
 _SPEECH_DETECTOR_RMS = 0.1
 _NOISE_SAMPLES = 30 * RATE
 

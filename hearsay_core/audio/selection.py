@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hearsay_core.audio import RATE
-from hearsay_core.audio.channels import DROWNED_DB
+from hearsay_core.audio.echo import is_echo
 from hearsay_core.audio.settings import Preparation
 from hearsay_core.audio.sounds import NEARBY_FRAMES, Stretch, find_sounds, nearby_peak, silence
 from hearsay_core.audio.speech import FRAME, SURE_PROBABILITY
@@ -20,11 +20,8 @@ _PASSAGE = 1024 * FRAME
 _CONTEXT = 160 * FRAME
 """Heard to either side of a passage, so that a sound on its border is judged whole."""
 _FADE = RATE // 200
-_SYLLABLE_FRAMES = 3
 _EDGE_FRAMES = 32
 """So many frames of speech at an edge give the level by which that edge is trimmed."""
-_LEAKAGE_DB = 25
-"""A track this far under another at the same moment is taken for its echo."""
 _FAINTEST = float(np.finfo(np.float32).tiny)
 
 
@@ -34,6 +31,10 @@ class Cuts:
     def __init__(self, stretches: Sequence[Stretch]) -> None:
         self._starts, self._stops = np.array(stretches, int).reshape(-1, 2).T
         self._removed = np.append(0, np.cumsum(self._stops - self._starts))
+
+    def stretches(self) -> list[Stretch]:
+        """List what is cut out."""
+        return list(zip(self._starts.tolist(), self._stops.tolist(), strict=True))
 
     def apply(self, block: np.ndarray, offset: int = 0) -> np.ndarray:
         """Cut a block that starts at ``offset``. The sound fades at each join, so none clicks."""
@@ -77,6 +78,8 @@ class Selection:
     """The place of each of the speech detector's frames."""
     probabilities: np.ndarray
     """Each frame's probability of being speech, or 0 if it is too faint to count."""
+    own_speech: np.ndarray
+    """The same at any level: it is 0 only for the echo of another voice."""
 
     def kept(self, samples: np.ndarray) -> np.ndarray:
         """Cut and trim the recording."""
@@ -88,7 +91,7 @@ class Selection:
 
 
 class Selector:
-    """Listens to one track, given whole or block by block, and keeps two numbers a frame."""
+    """Listens to one channel, given whole or block by block, and keeps two numbers a frame."""
 
     def __init__(self, settings: Preparation) -> None:
         self._settings = settings
@@ -113,7 +116,9 @@ class Selector:
             self._listen(len(self._pending) - self._context)
         return np.concatenate(self._levels), np.concatenate(self._probabilities)
 
-    def selection(self, probabilities: np.ndarray, edge_peaks: tuple[float, float]) -> Selection:
+    def selection(
+        self, probabilities: np.ndarray, own_speech: np.ndarray, edge_peaks: tuple[float, float]
+    ) -> Selection:
         """Trim the start and the end, each by its own peak."""
         cuts, settings, edges = Cuts(self._cuts), self._settings, self._edges
 
@@ -129,7 +134,8 @@ class Selector:
             kept = widened(loud, in_kept(edges.between(_FAINTEST, _FAINTEST)), settings)
         centres = cuts.in_kept(np.arange(len(probabilities)) * FRAME + FRAME // 2)
         peak = max(self._peak, edges.peak)
-        return Selection(cuts, kept.start, kept.stop, self._done, peak, centres, probabilities)
+        frames = centres, probabilities, own_speech
+        return Selection(cuts, kept.start, kept.stop, self._done, peak, *frames)
 
     @property
     def _context(self) -> int:
@@ -158,35 +164,30 @@ def select(samples: np.ndarray, settings: Preparation) -> Selection:
     """Select what is kept of one whole clip."""
     selector = Selector(settings)
     selector.feed(samples)
-    return select_tracks([selector], settings)[0]
+    return select_channels([selector], settings)[0]
 
 
-def select_tracks(selectors: Sequence[Selector], settings: Preparation) -> list[Selection]:
-    """Select what is kept of each of a file's tracks, once all their samples have been fed."""
+def select_channels(selectors: Sequence[Selector], settings: Preparation) -> list[Selection]:
+    """Select what is kept of each of a track's channels, once all their samples have been fed."""
     levels, probabilities = np.stack([selector.finish() for selector in selectors], axis=1)
     if not levels.size:
-        return [selector.selection(np.zeros(0), (0, 0)) for selector in selectors]
+        return [selector.selection(np.zeros(0), np.zeros(0), (0, 0)) for selector in selectors]
+    spoken = np.where(probabilities > settings.speech_probability, levels, 0)
+    own = np.where(is_echo(levels, spoken), 0, probabilities)
     if settings.quiet_speech_db is None:
         faintest = settings.quiet_level(levels.max())
-        counts = np.array([nearby_peak(track, NEARBY_FRAMES) > faintest for track in levels])
+        counted = np.where(_nearby_peaks(levels) > faintest, probabilities, 0)
     else:
-        spoken = np.where(probabilities > settings.speech_probability, levels, 0)
-        counts = _is_own_voice(levels, spoken, settings.quiet_speech_db)
-    probabilities = np.where(counts, probabilities, 0)
+        faintest = spoken.max() * 10 ** (-settings.quiet_speech_db / 20)
+        counted = np.where(_nearby_peaks(spoken) >= faintest, own, 0)
     return [
-        selector.selection(probability, _edge_peaks(level, probability, settings))
-        for selector, level, probability in zip(selectors, levels, probabilities, strict=True)
+        selector.selection(counted[at], own[at], _edge_peaks(levels[at], counted[at], settings))
+        for at, selector in enumerate(selectors)
     ]
 
 
-def _is_own_voice(levels: np.ndarray, spoken: np.ndarray, range_db: float) -> np.ndarray:
-    """Mark the frames, of each track, that are too loud to be the echo of another voice."""
-    voices = np.array([nearby_peak(track, NEARBY_FRAMES) for track in spoken])
-    syllables = np.array([nearby_peak(track, _SYLLABLE_FRAMES) for track in levels])
-    is_in_range = voices >= spoken.max() * 10 ** (-range_db / 20)
-    is_leakage = voices < voices.max(axis=0) * 10 ** (-_LEAKAGE_DB / 20)
-    is_drowned = syllables < voices * 10 ** (-DROWNED_DB / 20)
-    return is_in_range & ~is_leakage & ~is_drowned
+def _nearby_peaks(levels: np.ndarray) -> np.ndarray:
+    return np.array([nearby_peak(channel, NEARBY_FRAMES) for channel in levels])
 
 
 def _edge_peaks(

@@ -132,7 +132,8 @@ def covered(stretches: list[Stretch], length: int) -> np.ndarray:
     return marks
 
 
-def _runs(marks: np.ndarray) -> list[Stretch]:
+def runs(marks: np.ndarray) -> list[Stretch]:
+    """Undo `covered`."""
     edges = np.flatnonzero(np.diff(marks, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
@@ -152,7 +153,7 @@ def _levelled(samples: np.ndarray, levels: np.ndarray, held: np.ndarray) -> np.n
 def _clear_speech(probabilities: np.ndarray) -> np.ndarray:
     """Mark the runs of likely speech in which the detector is sure for a while."""
     sure = probabilities > SURE_PROBABILITY
-    likely = _runs(probabilities > _LIKELY_PROBABILITY)
+    likely = runs(probabilities > _LIKELY_PROBABILITY)
     clear = [run for run in likely if sure[slice(*run)].sum() >= _LEAST_SURE_FRAMES]
     return covered(clear, len(probabilities))
 
@@ -161,7 +162,7 @@ def _knocks(levels: np.ndarray, held_by_voice: float) -> list[Stretch]:
     """Find the runs of frames that are brief, and far louder than the voice."""
     return [
         (start, stop)
-        for start, stop in _runs(levels > 2 * held_by_voice)
+        for start, stop in runs(levels > 2 * held_by_voice)
         if stop - start <= NEARBY_FRAMES and levels[start:stop].max() > _KNOCK_RATIO * held_by_voice
     ]
 
@@ -191,8 +192,8 @@ def _tones(samples: np.ndarray) -> list[Stretch]:
     purity = _purity(_spectra(samples, FRAME, _TONE_HOP), _LOWEST_TONE_HZ - 2 * RATE / FRAME)
     # Two close tones beat, and a frame in which they cancel is less pure.
     is_pure = nearby_peak(purity, 1) > _TONE_PURITY
-    runs = [(start * _TONE_HOP, stop * _TONE_HOP) for start, stop in _runs(is_pure)]
-    return [run for run in runs if _keeps_its_pitch(samples[slice(*run)])]
+    pure = [(start * _TONE_HOP, stop * _TONE_HOP) for start, stop in runs(is_pure)]
+    return [run for run in pure if _keeps_its_pitch(samples[slice(*run)])]
 
 
 def _keeps_its_pitch(samples: np.ndarray) -> bool:
@@ -210,7 +211,7 @@ def _music(samples: np.ndarray, heard: _Heard) -> list[Stretch]:
     audible = levels > voice * _AUDIBLE_SHARE
     gaps = [
         (start, stop)
-        for start, stop in _runs(~heard.speech)
+        for start, stop in runs(~heard.speech)
         if audible[start:stop].sum() >= _SHORTEST_MUSIC_FRAMES // 2
     ]
     if not gaps:
@@ -226,7 +227,7 @@ def _music(samples: np.ndarray, heard: _Heard) -> list[Stretch]:
         # Beside loud music the detector misses speech, so a far quieter frame must be steadier.
         loudest_note = levels[gap_start:gap_stop][steady[gap_start:gap_stop]].max()
         is_note = (levels > loudest_note / 4) | (likeness > _SAME_FADING_NOTES)
-        for start, stop in _runs(_bridged(steady & is_note & gap, _LONGEST_NOTE_CHANGE)):
+        for start, stop in runs(_bridged(steady & is_note & gap, _LONGEST_NOTE_CHANGE)):
             length = stop - start
             if length < _SHORTEST_MUSIC_FRAMES or steady[start:stop].mean() < _LEAST_STEADY_SHARE:
                 continue
@@ -249,7 +250,7 @@ def _end_of_speech(levelled: np.ndarray, pause: int) -> int:
 
 def _bridged(marks: np.ndarray, longest_gap: int) -> np.ndarray:
     """Fill the short gaps between marked frames."""
-    gaps = [(start, stop) for start, stop in _runs(~marks) if stop - start <= longest_gap]
+    gaps = [(start, stop) for start, stop in runs(~marks) if stop - start <= longest_gap]
     inner = [(start, stop) for start, stop in gaps if start > 0 and stop < len(marks)]
     return marks | covered(inner, len(marks))
 

@@ -20,7 +20,8 @@ import urllib3
 from tqdm import tqdm
 
 from hearsay_core.audio import RATE
-from hearsay_core.audio.decode import UnreadableError, decode
+from hearsay_core.audio.decode import decode
+from hearsay_core.audio.opening import UnreadableError
 from hearsay_core.corpora._client import Client, NoAnswerError
 from hearsay_core.errors import HearsayError
 from hearsay_core.store import atomic

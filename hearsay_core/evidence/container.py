@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from hearsay_core.audio.decode import open_audio
+from hearsay_core.audio.opening import open_audio, unknown_codec
 from hearsay_core.evidence.finding import Finding
 
 NAME = "container"
@@ -25,10 +25,12 @@ _MOST_CHARACTERS = 200
 
 def inspect(path: Path) -> Finding:
     """Read the header, and flag a tag that mentions speech synthesis or a tool for it."""
-    with open_audio(path) as file:
-        track = file.streams.audio[0]
-        decoder = track.codec_context
-        tags = [*file.metadata.items(), *track.metadata.items()]
+    with open_audio(path) as (file, _):
+        tracks = file.streams.audio
+        decoder = next((one for one in tracks if one.codec_context), tracks[0]).codec_context
+        if decoder is None:
+            raise unknown_codec()
+        tags = [*file.metadata.items(), *(tag for one in tracks for tag in one.metadata.items())]
         measurements = {
             "format": file.format.long_name,
             "codec": decoder.codec.canonical_name,

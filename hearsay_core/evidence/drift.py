@@ -1,5 +1,7 @@
 """Speaker drift: how far pitch and timbre move. A weak cue, which recognises no speaker."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -64,14 +66,14 @@ class Drift:
             "times": times,
             "pitch_hz": (2 ** pair[:, 0]).round().tolist(),
         }
-        flagged = distance > MOST_DISTANCE
+        if distance <= MOST_DISTANCE:  # It misses most changes of speaker.
+            unsure = unjudged(NAME, "no large change shows, and this check misses smaller ones")
+            return replace(unsure, measurements=measurements)
         sentence = (
             f"Pitch and timbre near {clock(times[0])} differ from those near {clock(times[1])}, "
             "as with another speaker, microphone or manner of speaking."
-            if flagged
-            else "Pitch and timbre change little, which does not rule out a second, similar voice."
         )
-        return Finding(NAME, flagged, measurements, sentence)
+        return Finding(NAME, True, measurements, sentence)
 
 
 def _voiced_features(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from hearsay_core.audio import RATE
 from hearsay_core.audio.channels import downmix, find_polarities
-from hearsay_core.audio.decode import UnreadableError, stream
+from hearsay_core.audio.decode import stream
+from hearsay_core.audio.opening import UnreadableError
 from hearsay_core.errors import HearsayError, unknown
 from hearsay_core.evidence import compression, container, drift, hum
 from hearsay_core.evidence.finding import Finding, unjudged

@@ -73,7 +73,9 @@ class _Tone:
         surround = np.median(power[:, (away >= 2) & (away <= 8)], axis=1)
         prominence = 10 * np.log10(power[:, near].max(axis=1) / surround)
         self.total_db += float(prominence.sum())
-        heard = prominence >= LEAST_PROMINENCE_DB
+        # A tone beside the band is highest at its edge, but higher still beyond it.
+        is_inside = power[:, near].max(axis=1) >= power[:, away < 3].max(axis=1)
+        heard = (prominence >= LEAST_PROMINENCE_DB) & is_inside
         if heard.any():
             np.add.at(self.peaks, near[power[heard][:, near].argmax(axis=1)], 1)
             first, last = (start_seconds[heard][[0, -1]] + 1).tolist()

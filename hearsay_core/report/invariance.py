@@ -10,8 +10,9 @@ import soxr
 from hearsay_core.audio import RATE
 from hearsay_core.audio.decode import decode
 from hearsay_core.audio.effects import amplitude
-from hearsay_core.report.made_up_calls import Saved, decisions, joined_audio
-from hearsay_core.scoring.judgement import Decision
+from hearsay_core.report.made_up_calls import Saved, joined_audio, judgements
+from hearsay_core.scoring import journal
+from hearsay_core.scoring.decision import Decision
 from hearsay_core.scoring.outputs import probability
 from hearsay_core.scoring.scorer import Scorer
 from hearsay_core.study.clips import StudyData, shuffled
@@ -30,10 +31,12 @@ def largest_changes(data: StudyData, scorers: Mapping[int, Scorer], count: int) 
                 clips[(clips["unit"] == clip.unit) & (clips["fold"] == clip.fold)], 2 * size, rng
             )[1]
         copies = _copies(samples * (0.5 / np.abs(samples).max()), rng)
-        plain, *others = decisions(list(copies.values()), scorers[clip.fold])
+        scorer = scorers[clip.fold]
+        known = journal.kept(scorer.model, data.study.runs / "windows")
+        plain, *others = judgements(list(copies.values()), scorer, known)
         for name, other in zip(list(copies)[1:], others, strict=True):
-            flipped = (plain and plain.verdict) != (other and other.verdict)
-            rows.append((name, _moved(plain, other), flipped))
+            moved = _moved(plain.decision, other.decision)
+            rows.append((name, moved, plain.verdict != other.verdict))
     changes = pd.DataFrame(rows, columns=["change", "moved", "flipped"])
     return changes.groupby("change", sort=False).agg(
         recordings=("moved", "size"),
@@ -46,7 +49,7 @@ def largest_changes(data: StudyData, scorers: Mapping[int, Scorer], count: int) 
 def _moved(plain: Decision | None, copy: Decision | None) -> float:
     """A copy that lost or gained its score altogether has moved as far as it can."""
     if plain and copy:
-        return abs(probability(plain.llr, 0.5) - probability(copy.llr, 0.5))
+        return abs(probability(plain.deciding.llr, 0.5) - probability(copy.deciding.llr, 0.5))
     return 1.0 if plain or copy else 0.0
 
 

@@ -1,7 +1,7 @@
 """Calls made up from inner clips, which are too short to be calls themselves.
 
-Each keeps to one fold, and each speaker in it is one of `voices`. Calls are made from audio where
-a splice must be heard, and otherwise from the clips' out-of-fold scores.
+Each keeps to one fold, and each speaker in it is one of `voices`. These are made from the clips'
+out-of-fold scores; `spliced_calls` makes them from audio.
 """
 
 from collections.abc import Mapping
@@ -21,14 +21,15 @@ from hearsay_core.audio.prepare import PREPARATION_VERSION, speech_frames, with_
 from hearsay_core.audio.speech import FRAME
 from hearsay_core.report.recorded_calls import CHECKPOINTS
 from hearsay_core.scoring import FAR
+from hearsay_core.scoring.decision import Decision, decide
 from hearsay_core.scoring.engine import judge_files
-from hearsay_core.scoring.judgement import Decision, Scored, decide
+from hearsay_core.scoring.judgement import Judgement
 from hearsay_core.scoring.model import FUSED
+from hearsay_core.scoring.readings import Readings, Scored
 from hearsay_core.scoring.scorer import Scorer
 from hearsay_core.scoring.verdicts import LIKELY_REAL, LIKELY_SYNTHETIC
 from hearsay_core.study.clips import StudyData, shuffled, voices
 from hearsay_core.study.config import Study
-from hearsay_core.study.folds import FOLDS
 from hearsay_core.study.row_cache import by_row
 from hearsay_core.study.scores import CLEAN
 from hearsay_core.study.views import views, waveform
@@ -38,9 +39,10 @@ Saved = tuple[np.ndarray, int, str]
 """Samples, their rate, and a container and depth such as ``FLAC PCM_24``."""
 
 _LEVEL = 0.05
-_CALL_WINDOWS, _PASSAGE_WINDOWS = 6, 2
-_SIMULATED_CALLS = (1, 10, 100, 1000)
-_SIMULATED_PASSAGES = (0, 1, 2, 5)
+LOCATED_SECONDS = 1.5
+_RECORDING_WINDOWS = (1, 2, 4, 8)
+_SIMULATED_CALLS = (20, 100, 1000)
+_SIMULATED_PASSAGES = (0, 2, 5)
 _TURN_WINDOWS = 4
 LEAST_CALLS = 5
 """Joined calls that each class must have."""
@@ -53,27 +55,6 @@ class _Voice(NamedTuple):
     measured: np.ndarray
 
 
-def spliced_calls(data: StudyData, scorers: Scorers, count: int) -> pd.DataFrame:
-    """Score real calls, as they are and with a synthetic passage cut in at a drawn sample."""
-    window = data.study.preparation.window_seconds
-    size, passage = (round(n * window * RATE) for n in (_CALL_WINDOWS, _PASSAGE_WINDOWS))
-    rng = np.random.default_rng(data.study.seed)
-    rows = []
-    for fold in np.resize(FOLDS, count):
-        clips = data.split("inner").query(f"fold == {fold}")
-        caller, call = joined_audio(clips[~clips["is_fake"]], size, rng)
-        forger, fake = joined_audio(clips[clips["is_fake"]], passage, rng)
-        start = rng.integers(size - passage + 1)
-        spliced = np.concatenate([call[:start], fake, call[start + passage :]])
-        files = [(samples, RATE, "WAV FLOAT") for samples in (call, spliced)]
-        plain, edited = decisions(files, scorers[fold])
-        rows += [
-            _outcome(plain, size / RATE, 0, 0, caller),
-            _outcome(edited, size / RATE, start / RATE, passage / RATE, forger),
-        ]
-    return pd.DataFrame(rows)
-
-
 def simulated_calls(trials: pd.DataFrame, scorers: Scorers, count: int, seed: int) -> pd.DataFrame:
     """Make calls of any length out of scores: two real voices in turns, and perhaps a passage.
 
@@ -81,13 +62,13 @@ def simulated_calls(trials: pd.DataFrame, scorers: Scorers, count: int, seed: in
     voice's, which gives longer tails than the voice's few clips would.
     """
     rng = np.random.default_rng(seed)
-    designs = [pair for pair in product(_SIMULATED_CALLS, _SIMULATED_PASSAGES) if pair[1] < pair[0]]
+    designs = list(product(_SIMULATED_CALLS, _SIMULATED_PASSAGES))
     rows = []
     for fold, scorer in scorers.items():
         clean = trials[(trials["fold"] == fold) & (trials["condition"] == CLEAN)]
         real, fake = (
-            _scored_voices(clean[~clean["is_fake"]]),
-            _scored_voices(clean[clean["is_fake"]]),
+            list(map(_scored_voice, _by_voice(clean[clean["is_fake"] == is_fake])))
+            for is_fake in (False, True)
         )
         deviations = np.concatenate([_deviations(voice.scores) for voice in real])
         for (size, passage), _ in product(designs, range(count // len(scorers))):
@@ -118,33 +99,49 @@ def _simulated_call(
         voice = fake[rng.integers(len(fake))]
         drawn, inside = rng.integers(len(voice.scores), size=passage), slice(first, first + passage)
         scores[inside], conditions[inside] = voice.scores[drawn], voice.measured[drawn]
-    seconds = scorer.preparation.window_seconds
+    times = [scorer.preparation.window_seconds * count for count in (size, first, passage)]
+    decision = _decide_by_scores(scores, conditions, scorer)
+    return outcome(decision.verdict, decision, times[0], times[1], times[2], voice.first_clip)
+
+
+def judgements(files: list[Saved], scorer: Scorer, known: Readings) -> list[Judgement]:
+    """Save recordings and judge them. Windows that are ``known`` are not run again."""
+    with TemporaryDirectory() as folder:
+        paths = [Path(folder, str(number)) for number in range(len(files))]
+        for path, (samples, rate, form) in zip(paths, files, strict=True):
+            container, depth = form.split()
+            soundfile.write(path, samples, rate, depth, format=container)
+        return list(judge_files(paths, scorer, known=known))
+
+
+def one_voice_recordings(trials: pd.DataFrame, scorers: Scorers, seed: int) -> pd.DataFrame:
+    """Judge one voice's clean clips singly and in ever longer runs: a row a recording.
+
+    Every length has the same clips, so only voices that fill the longest recording take part.
+    """
+    clean = shuffled(trials[trials["condition"] == CLEAN].set_index("clip"), seed, "lengths")
+    longest, rows = _RECORDING_WINDOWS[-1], []
+    for part, size in product(_by_voice(clean[voices(clean) != ""]), _RECORDING_WINDOWS):
+        voice, scorer = _scored_voice(part), scorers[part["fold"].iloc[0]]
+        for first in range(0, len(part) // longest * longest, size):
+            chosen = slice(first, first + size)
+            decision = _decide_by_scores(voice.scores[chosen], voice.measured[chosen], scorer)
+            rows.append(
+                dict(part[["is_fake", "label", "cluster", "speaker"]].iloc[0])
+                | {"seconds": round(size * scorer.preparation.window_seconds)}
+                | {"score": decision.deciding.llr, "verdict": decision.verdict}
+            )
+    return pd.DataFrame(rows)
+
+
+def _decide_by_scores(scores: np.ndarray, conditions: np.ndarray, scorer: Scorer) -> Decision:
+    seconds, names = scorer.preparation.window_seconds, [FUSED, *scorer.model.voting_members]
     parts = [dict(zip(names, row, strict=True)) for row in scores.tolist()]
     windows = [
         Scored("1", n * seconds, (n + 1) * seconds, seconds, conditions[n], parts[n])
-        for n in range(size)
+        for n in range(len(scores))
     ]
-    times = seconds * size, seconds * first, seconds * passage
-    return _outcome(decide(windows, scorer, FAR), *times, voice.first_clip)
-
-
-def score_by_length(calls: pd.DataFrame) -> pd.DataFrame:
-    """Return the median and the 98th percentile of the real calls' log-likelihood ratios."""
-    real = calls[calls["passage_seconds"] == 0].groupby("call_seconds")["llr"]
-    return pd.DataFrame({"median": real.median(), "98th percentile": real.quantile(0.98)})
-
-
-def decisions(files: list[Saved], scorer: Scorer) -> list[Decision | None]:
-    """Score files one by one, so that the windows which they share are run only once."""
-    known: dict[str, Any] = {}
-    found = []
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "recording")
-        for samples, rate, form in files:
-            container, depth = form.split()
-            soundfile.write(path, samples, rate, depth, format=container)
-            found += [one.decision for one in judge_files([path], scorer, known=known)]
-    return found
+    return decide(windows, scorer, FAR)
 
 
 def joined_audio(
@@ -169,12 +166,9 @@ def _by_voice(clips: pd.DataFrame) -> list[pd.DataFrame]:
     return [part for _, part in clips.groupby(["fold", "is_fake", voices(clips)])]
 
 
-def _scored_voices(trials: pd.DataFrame) -> list[_Voice]:
-    def scored(part: pd.DataFrame) -> _Voice:
-        scores = np.column_stack([part["score"], pd.DataFrame(part["members"].tolist())])
-        return _Voice(part.iloc[0], scores, part["measured"].to_numpy())
-
-    return list(map(scored, _by_voice(trials)))
+def _scored_voice(trials: pd.DataFrame) -> _Voice:
+    scores = np.column_stack([trials["score"], pd.DataFrame(trials["members"].tolist())])
+    return _Voice(trials.iloc[0], scores, trials["measured"].to_numpy())
 
 
 def _deviations(scores: np.ndarray) -> np.ndarray:
@@ -185,24 +179,29 @@ def _deviations(scores: np.ndarray) -> np.ndarray:
     return (scores - scores.mean(axis=0)) * np.sqrt(count / (count - 1))
 
 
-def _outcome(
-    decision: Decision | None, seconds: float, start: float, length: float, source: pd.Series
+def outcome(
+    verdict: str,
+    decision: Decision | None,
+    seconds: float,
+    start: float,
+    length: float,
+    source: pd.Series,
 ) -> dict[str, Any]:
-    """A passage is located when at least half of the deciding stretch lies in it."""
-    flagged = located = False
-    if decision and decision.verdict == LIKELY_SYNTHETIC:
-        flagged = True
-        first, last = decision.stretch[0].start, decision.stretch[-1].end
-        located = min(last, start + length) - max(first, start) >= (last - first) / 2
+    """Describe a call. It is located if a flagged passage starts and ends with the true one."""
+    errors = [
+        max(abs(one.start - start), abs(one.end - start - length))
+        for one in (decision.passages if decision and length else [])
+        if one.is_synthetic
+    ]
     return {
         "call_seconds": round(seconds),
         "passage_seconds": round(length),
         "cluster": source["cluster"],
         "speaker": source["speaker"],
-        "llr": decision.llr if decision else np.nan,
-        "flagged": flagged,
-        "located": located,
-        "called_real": bool(decision and decision.verdict == LIKELY_REAL),
+        "verdict": verdict,
+        "flagged": verdict == LIKELY_SYNTHETIC,
+        "located": min(errors, default=np.inf) <= LOCATED_SECONDS,
+        "called_real": verdict == LIKELY_REAL,
     }
 
 

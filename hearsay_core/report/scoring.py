@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hearsay_core import metrics
-from hearsay_core.evaluation.breakdown import breakdown
+from hearsay_core.evaluation.breakdown import breakdown, measure
 from hearsay_core.evidence import rates
 from hearsay_core.scoring import FAR
 from hearsay_core.scoring.conditions import CONDITIONS
@@ -20,6 +20,13 @@ from hearsay_core.study.folds import FOLDS
 from hearsay_core.study.placement import NO_FOLD
 from hearsay_core.study.scorers import fit_scorer, inner_trials, measured_trials
 from hearsay_core.study.tables import Tables
+
+_OUTCOMES = {
+    "share_fakes_caught": (True, LIKELY_SYNTHETIC),
+    "share_fakes_cleared": (True, LIKELY_REAL),
+    "share_real_accused": (False, LIKELY_SYNTHETIC),
+    "share_real_cleared": (False, LIKELY_REAL),
+}
 
 
 def scorers_and_trials(tables: Tables) -> tuple[Scorer, dict[int, Scorer], pd.DataFrame]:
@@ -75,6 +82,22 @@ def verdict_rates(judged: pd.DataFrame, by: list[str], seed: int) -> pd.DataFram
         **{name: judged["verdict"] == name for name in names},
     )
     return shares(rows, [*by, "speech"], list(names), seed, "views")
+
+
+def errors_by_length(recordings: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Return, for each length in ``seconds``, the EER and how each class was judged."""
+
+    def figures(part: pd.DataFrame) -> dict[str, Any]:
+        found = {"eer": measure(part, seed=seed)["eer"]}
+        for name, (is_fake, verdict) in _OUTCOMES.items():
+            own = part[part["is_fake"] == is_fake]
+            flags = own["verdict"] == verdict
+            found[name] = metrics.share(flags, own["cluster"], seed=seed, voices=own["speaker"])
+        return found
+
+    if recordings.empty or recordings["is_fake"].nunique() < 2:
+        return pd.DataFrame(columns=["eer", *_OUTCOMES]).rename_axis("seconds")
+    return breakdown(recordings, ["seconds"], figures)
 
 
 def calibration(judged: pd.DataFrame, seed: int) -> pd.DataFrame:

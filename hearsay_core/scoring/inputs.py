@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hearsay_core.audio.files import recordings
 from hearsay_core.errors import HearsayError, examples
+from hearsay_core.scoring import lists
 from hearsay_core.scoring.submission import match_template
 
 _HOW_IT_STARTS = {
@@ -21,13 +22,12 @@ _START_BYTES = 1024
 
 
 def named_files(paths: Sequence[Path]) -> dict[str, Path]:
-    """Name a file by itself, or by its place in the folder given. Namesakes get more folders."""
-    if not any(path.exists() for path in paths):
+    """Name a file by itself, or as its folder or list does. Namesakes get more folders."""
+    if not any(map(os.path.lexists, paths)):
         raise HearsayError(f"No such file or folder: {examples(paths) or 'none was given'}.")
     found: dict[Path, Path] = {}
     for path in paths:
-        for file in recordings(path) if path.is_dir() else [path]:
-            short = file.relative_to(path) if path.is_dir() else Path(file.name)
+        for short, file in _named(path, is_alone=len(paths) == 1):
             found.setdefault(Path(os.path.normpath(file.absolute())), short)
     if not found:
         raise HearsayError(f"No recordings are in {examples(paths)}.")
@@ -39,6 +39,18 @@ def named_files(paths: Sequence[Path]) -> dict[str, Path]:
         os.fsencode(name.as_posix()).decode(errors="backslashreplace"): file
         for file, name in found.items()
     }
+
+
+def _named(path: Path, is_alone: bool) -> list[tuple[Path, Path]]:
+    if path.is_dir():
+        return [(file.relative_to(path), file) for file in recordings(path)]
+    if lists.is_list(path) and (listed := lists.listed_files(path, is_alone)):
+        return [
+            (Path(name) / file.relative_to(entry), file)
+            for name, entry in listed.items()
+            for file in (recordings(entry) if entry.is_dir() else [entry])
+        ]
+    return [(Path(path.name), path)]
 
 
 def by_template(files: Mapping[str, Path], wanted: Sequence[str]) -> dict[str, Path]:

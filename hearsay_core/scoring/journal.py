@@ -1,6 +1,7 @@
 """Keep each window's scores on disk until the run ends, so that a killed run can resume."""
 
 import json
+import os
 import threading
 import time
 from collections import UserDict
@@ -12,7 +13,7 @@ import platformdirs
 
 from hearsay_core import store
 from hearsay_core.scoring.model import Model
-from hearsay_core.scoring.windows import Reading, Readings
+from hearsay_core.scoring.readings import Reading, Readings
 
 _KEPT_SECONDS = 7 * 24 * 3600
 
@@ -25,27 +26,35 @@ def folder() -> Path:
 @contextmanager
 def resumed(model: Model, paths: Sequence[Path]) -> Iterator[Readings]:
     """Yield what a run of this model on these paths has scored. It holds no names and no audio."""
-    file = folder() / f"{store.key(_model_key(model), [ascii(p.resolve()) for p in paths])}.jsonl"
-    journal = _Journal(file)
+    file = (
+        folder()
+        / f"{store.key(_model_key(model), [ascii(os.path.realpath(p)) for p in paths])}.jsonl"
+    )
     # With a read-only home a run still works, though it cannot resume.
     with suppress(OSError):
         folder().mkdir(0o700, parents=True, exist_ok=True)
         for other in folder().iterdir():
             if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
                 other.unlink()
-    with suppress(OSError):
-        for line in file.read_bytes().splitlines():
-            with suppress(ValueError, TypeError):  # A kill may cut a line short.
-                journal.data.update(json.loads(line))
-    yield journal
+    yield _Journal(file)
     with suppress(OSError):
         file.unlink()
+
+
+def kept(model: Model, place: Path) -> Readings:
+    """Return a model's readings in a folder, where new ones stay too."""
+    place.mkdir(parents=True, exist_ok=True)
+    return _Journal(place / f"{_model_key(model)}.jsonl")
 
 
 class _Journal(UserDict[str, Reading]):
     def __init__(self, file: Path) -> None:
         super().__init__()
         self._file, self._writing = file, threading.Lock()
+        with suppress(OSError):
+            for line in file.read_bytes().splitlines():
+                with suppress(ValueError, TypeError):  # A kill may cut a line short.
+                    self.data.update(json.loads(line))
 
     def __setitem__(self, key: str, reading: Reading) -> None:
         self.data[key] = reading

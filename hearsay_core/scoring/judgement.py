@@ -1,153 +1,137 @@
-"""From a recording's windows to its score, its verdict and the reason."""
+"""From the readings of a file's windows to its verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from hearsay_core.audio import RATE
-from hearsay_core.evidence.finding import clock
-from hearsay_core.scoring import verdicts
-from hearsay_core.scoring.aggregate import best_stretch
-from hearsay_core.scoring.model import FUSED
-from hearsay_core.scoring.scan import Scan, Track
+from hearsay_core.audio.prepare import Preparation
+from hearsay_core.scoring import passages, windows
+from hearsay_core.scoring.coverage import Unscored, unscored
+from hearsay_core.scoring.decision import Decision, decide
+from hearsay_core.scoring.readings import Reading, Scored
+from hearsay_core.scoring.scan import Channel, Scan, Sound
 from hearsay_core.scoring.scorer import Scorer
-from hearsay_core.scoring.verdicts import Thresholds
-from hearsay_core.scoring.windows import Reading, Span
+from hearsay_core.scoring.verdicts import (
+    BY_SUSPICION,
+    LIKELY_REAL,
+    NO_SPEECH,
+    UNCERTAIN,
+    UNREADABLE,
+)
+from hearsay_core.scoring.windows import Span
 
 _CHANCE_SECONDS, _CHANCE_SHARE = 2.0, 0.02
+_LEAST_WINDOWS_FOR_A_CLOSER_LOOK = 4
+Pass = Sequence[tuple[Span, Reading]]
 
 
 @dataclass(frozen=True)
-class Scored:
-    """A window with speech. Times are seconds from the start of the file."""
+class Progress:
+    """A file, and its readings so far: windows end to end, and then the closer looks."""
 
-    channel: str
-    start: float
-    end: float
-    speech_seconds: float
-    """Speech that no earlier window holds: its weight."""
-    condition: str
-    parts: dict[str, float]
-    """Each detector's log-likelihood ratio and the fused one, on the study's scale."""
-
-
-@dataclass(frozen=True)
-class Decision:
-    """What one channel's windows come to."""
-
-    llr: float
-    stretch: Sequence[Scored]
-    """The windows that decide it."""
-    is_passage: bool
-    condition: str
-    thresholds: Thresholds
-    is_disputed: bool = False
-    """Whether a member of the rule leans towards synthetic."""
-
-    @property
-    def verdict(self) -> str:
-        """Where the score falls."""
-        return self.thresholds.verdict(self.llr, self.is_disputed)
-
-    @property
-    def parts(self) -> dict[str, float]:
-        """Each detector's mean over the stretch, on the study's scale."""
-        return {name: _mean_score(self.stretch, name) for name in self.stretch[0].parts}
+    scan: Scan
+    passes: tuple[Pass, ...] = ()
 
 
 @dataclass(frozen=True)
 class Judgement:
-    """The outcome for one file. Without speech or readable audio there is no decision."""
+    """The outcome for one file. It keeps none of the audio."""
 
-    scan: Scan
-    verdict: str
-    reason: str
-    windows: Sequence[Scored] = field(default_factory=list)
-    decision: Decision | None = None
+    path: Path
+    seconds: float = 0.0
+    problem: str = ""
+    """Why it is unreadable, or holds no speech."""
+    channels: Mapping[Channel, Decision | None] = field(default_factory=dict)
+    """Every channel that sounds. One without speech has no decision."""
+    unscored: Sequence[Unscored] = ()
+    track_count: int = 0
+
+    @property
+    def deciding_channel(self) -> Channel | None:
+        """The most suspect channel."""
+        ranks = {
+            channel: (BY_SUSPICION.index(decision.verdict), -decision.deciding.llr)
+            for channel, decision in self.channels.items()
+            if decision
+        }
+        return min(ranks, key=ranks.__getitem__, default=None)
+
+    @property
+    def decision(self) -> Decision | None:
+        """That of the most suspect channel."""
+        channel = self.deciding_channel
+        return self.channels[channel] if channel else None
+
+    @property
+    def verdict(self) -> str:
+        """``likely_real`` is said only of a file whose speech was all scored."""
+        decision = self.decision
+        if decision is None:
+            return NO_SPEECH if self.track_count else UNREADABLE
+        is_partial = any(one.may_hold_speech for one in self.unscored)
+        return UNCERTAIN if decision.verdict == LIKELY_REAL and is_partial else decision.verdict
+
+    @property
+    def suspicion(self) -> tuple[int, float, str]:
+        """Sorts the most suspect file first, and those without a score by their problem."""
+        llr = self.decision.deciding.llr if self.decision else 0
+        return BY_SUSPICION.index(self.verdict), -llr, self.problem
+
+    @property
+    def windows(self) -> list[Scored]:
+        """The scored windows that lie end to end, channel by channel."""
+        return [window for one in self.channels.values() if one for window in one.whole.windows]
 
 
-def window_llr(window: Scored, scorer: Scorer) -> float:
-    """Return a window's log-likelihood ratio, calibrated for its condition."""
-    baseline = scorer.baselines.get(window.condition)
-    return baseline.llr(window.parts[FUSED]) if baseline else window.parts[FUSED]
+def closer_looks(file: Progress, scorer: Scorer) -> list[Span]:
+    """Plan windows that overlap the suspect ones, since a passage seldom starts with a window."""
+    planned: dict[tuple[Sound, int], Span] = {}
+    for sound in file.scan.sounds:
+        scored = _with_scores(file.passes[0], sound)
+        if len(scored) >= _LEAST_WINDOWS_FOR_A_CLOSER_LOOK:
+            llrs = np.array([Scored.of(*one).llr(scorer) for one in scored])
+            taken = {span.start for span, _ in scored}
+            moved = [one for at in passages.suspects(llrs) for one in windows.moved(scored[at][0])]
+            planned |= {(sound, span.start): span for span in moved if span.start not in taken}
+    return list(planned.values())
 
 
-def decide(windows: Sequence[Scored], scorer: Scorer, far: float) -> Decision:
-    """Aggregate one channel, and take the thresholds of the deciding stretch's main condition."""
-    spreads = {name: one.spread * one.slope for name, one in scorer.baselines.items()}
-    weights = np.array([window.speech_seconds for window in windows])
-    spread = np.average([spreads.get(w.condition, scorer.spread) for w in windows], weights=weights)
-    llrs = np.array([window_llr(window, scorer) for window in windows])
-    llr, first, stop = best_stretch(llrs, weights, float(spread))
-    stretch = windows[first:stop]
-    names, numbers = np.unique([window.condition for window in stretch], return_inverse=True)
-    condition = str(names[np.bincount(numbers, weights[first:stop]).argmax()])
-    baseline, is_passage = scorer.baselines.get(condition), len(stretch) < len(windows)
-    if baseline is None:
-        return Decision(llr, stretch, is_passage, condition, Thresholds())
-    members = scorer.model.voting_members
-    is_disputed = any(baseline.disputes(_mean_score(stretch, name)) for name in members)
-    return Decision(llr, stretch, is_passage, condition, baseline.thresholds(far), is_disputed)
-
-
-def _mean_score(windows: Sequence[Scored], name: str) -> float:
-    weights = [window.speech_seconds for window in windows]
-    return float(np.average([window.parts[name] for window in windows], weights=weights))
-
-
-def judge(
-    scan: Scan, readings: Sequence[tuple[Span, Reading]], scorer: Scorer, far: float
-) -> Judgement:
-    """Judge each track apart. The highest score counts."""
+def judge(file: Progress, scorer: Scorer, far: float) -> Judgement:
+    """Judge each channel apart."""
+    scan = file.scan
     if scan.problem:
-        return Judgement(scan, verdicts.UNREADABLE, scan.problem)
-    spoken = (_speech_of(track, readings) for track in scan.tracks)
-    tracks = [windows for windows in spoken if windows]
-    if not tracks:
-        most = max((reading["speech"] for _, reading in readings), default=0)
-        some = f"only {most:.2f} s of speech at a time" if most else "sound, but no clear speech"
-        return Judgement(scan, verdicts.NO_SPEECH, some if scan.tracks else "silent")
-    highest = max((decide(track, scorer, far) for track in tracks), key=lambda one: one.llr)
-    windows = [window for track in tracks for window in track]
-    return Judgement(scan, highest.verdict, _reason(highest, len(tracks)), windows, highest)
+        return Judgement(scan.path, problem=scan.problem)
+    has_speech = _has_speech(scan, file.passes[0])
+    channels: dict[Channel, Decision | None] = {}
+    covering: list[Scored] = []
+    for sound in scan.sounds:
+        laid, closer = ([Scored.of(*one) for one in _with_scores(p, sound)] for p in file.passes)
+        channels[sound.channel] = decide(laid, scorer, far, closer) if laid and has_speech else None
+        covering += laid * has_speech
+    problem = "" if has_speech else _why_no_speech(scan, file.passes[0], scorer.preparation)
+    left_out = unscored(scan, covering, scorer.preparation)
+    return Judgement(scan.path, scan.seconds, problem, channels, left_out, len(scan.tracks))
 
 
-def _speech_of(track: Track, readings: Sequence[tuple[Span, Reading]]) -> list[Scored]:
-    """Return a track's scored windows, or none if so little speech may be there by chance.
-
-    Among the many windows of some minutes of music, one or two may pass the speech gate.
-    """
-    own = [(span, reading) for span, reading in readings if span.track is track]
-    windows = [_scored(span, reading) for span, reading in own if "parts" in reading]
-    if len(own) == 1:  # The gate alone decides, as it does for a study's clip.
-        return windows
-    needed = min(_CHANCE_SECONDS, _CHANCE_SHARE * (track.stop - track.start) / RATE)
-    return windows if sum(window.speech_seconds for window in windows) >= needed else []
+def _with_scores(found: Pass, sound: Sound) -> Pass:
+    return [(span, one) for span, one in found if span.sound is sound and "parts" in one]
 
 
-def _scored(span: Span, reading: Reading) -> Scored:
-    times = span.start / RATE, span.stop / RATE
-    speech = reading["speech"] * span.new
-    return Scored(span.track.name, *times, speech, reading["condition"], reading["parts"])
+def _has_speech(scan: Scan, found: Pass) -> bool:
+    """Among the many windows of some minutes of music, one or two may pass the gate by chance."""
+    seconds = sum(reading["speech"] * span.new for span, reading in found if "parts" in reading)
+    if not seconds or len(found) <= len(scan.sounds):  # The gate alone decides, as in a study.
+        return bool(seconds)
+    longest = max(sound.stop - sound.start for sound in scan.sounds) / RATE
+    return bool(seconds >= min(_CHANCE_SECONDS, _CHANCE_SHARE * longest))
 
 
-def _reason(decision: Decision, channels: int) -> str:
-    first, last = decision.stretch[0], decision.stretch[-1]
-    audio = f"{decision.condition.replace('_', ' ')} audio"
-    limits = decision.thresholds
-    if decision.verdict == verdicts.LIKELY_SYNTHETIC:
-        finding = f"is above the thresholds for {audio}"
-    elif decision.verdict == verdicts.LIKELY_REAL:
-        return f"the score is below the thresholds for {audio}"
-    elif limits == Thresholds():
-        return f"the model has no thresholds for {audio}"
-    elif decision.llr < limits.real_below:
-        return "the score is low, but one of the model's detectors leans towards synthetic"
-    elif np.isinf(limits.synthetic_above):
-        return f"too few real clips of {audio} were measured to hold this false-alarm rate"
-    else:
-        finding = f"is between the thresholds for {audio}"
-    where = f" from {clock(first.start)} to {clock(last.end)}" if decision.is_passage else ""
-    channel = f" on channel {first.channel}" if channels > 1 else ""
-    return f"the score{where}{channel} {finding}"
+def _why_no_speech(scan: Scan, found: Pass, preparation: Preparation) -> str:
+    most = max((reading["speech"] for _, reading in found), default=0)
+    if not scan.sounds:
+        return "silent"
+    least = preparation.least_speech_seconds
+    return f"under {least:g} s of speech" if 0 < most < least else "sound, but no clear speech"

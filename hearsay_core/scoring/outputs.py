@@ -1,7 +1,8 @@
 """Judgements as a table and as JSON."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,19 @@ from scipy.special import expit, logit
 
 from hearsay_core import store
 from hearsay_core.evidence import Finding
-from hearsay_core.scoring.judgement import Decision, Judgement, window_llr
+from hearsay_core.scoring.decision import Decision, Stretch
+from hearsay_core.scoring.judgement import Judgement
 from hearsay_core.scoring.model import FUSED
+from hearsay_core.scoring.readings import Scored
+from hearsay_core.scoring.reasons import reason
 from hearsay_core.scoring.scorer import Scorer
+from hearsay_core.scoring.verdicts import LIKELY_SYNTHETIC, NO_SPEECH, UNCERTAIN
 from hearsay_core.tables import escape_formulas
 
 COLUMNS = (
     *("filename", "cm-score", "verdict", "llr", "prior", "condition", "real_below"),
     *("synthetic_above", "channel", "start", "end", "seconds", "speech_seconds", "study_llr"),
-    "reason",
+    *("unscored_seconds", "reason"),
 )
 _LONGEST_NAME_BYTES = 240
 
@@ -36,24 +41,27 @@ def probability(llr: float, prior: float) -> float:
 def row(name: str, judgement: Judgement, prior: float) -> dict[str, Any]:
     """Return a file's cells, with ``None`` in the empty ones."""
     cells = {"filename": name, "verdict": judgement.verdict, "prior": prior}
-    cells |= {"reason": judgement.reason, "seconds": judgement.scan.seconds or None}
-    decision = judgement.decision
-    if decision:
-        cells |= {"cm-score": probability(decision.llr, prior), **_decision_cells(decision)}
+    cells |= {"reason": reason(judgement), "seconds": judgement.seconds or None}
+    if judgement.track_count:
+        cells["unscored_seconds"] = _unscored_seconds(judgement)
+    channel, decision = judgement.deciding_channel, judgement.decision
+    if channel and decision:
+        cells |= {"channel": channel.name, **_decision_cells(decision)}
+        cells["cm-score"] = probability(decision.deciding.llr, prior)
         cells["speech_seconds"] = sum(window.speech_seconds for window in judgement.windows)
     return {column: cells.get(column) for column in COLUMNS}
 
 
-def table(judgements: Mapping[str, Judgement], prior: float) -> pd.DataFrame:
-    """Return a row a file."""
-    rows = pd.DataFrame([row(name, judgement, prior) for name, judgement in judgements.items()])
+def table(cells: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    """Join files' rows."""
+    rows = pd.DataFrame(cells)
     words = ["filename", "verdict", "condition", "channel", "reason"]
     return rows.astype(dict.fromkeys(rows.columns.difference(words), float))
 
 
 def table_text(rows: pd.DataFrame) -> str:
     """Lay the table out, with an apostrophe before each name that a spreadsheet would run."""
-    digits = dict.fromkeys(["start", "end", "seconds", "speech_seconds"], 2)
+    digits = dict.fromkeys(["start", "end", "seconds", "speech_seconds", "unscored_seconds"], 2)
     shown = escape_formulas(rows).round(digits)
     return shown.to_csv(sep="\t", index=False, float_format="%.7g", lineterminator="\n")
 
@@ -67,22 +75,41 @@ def details(
     far: float,
 ) -> dict[str, Any]:
     """Return all that is known of one file, as plain JSON values."""
-    parts = judgement.decision.parts if judgement.decision else {}
+    parts = judgement.decision.deciding.parts if judgement.decision else {}
+    decisions = [(channel, one) for channel, one in judgement.channels.items() if one]
+
+    def described(windows: Sequence[Scored]) -> list[dict[str, Any]]:
+        return [asdict(one) | {"llr": one.llr(scorer)} for one in windows]
+
     return {
         "format": 1,
         **row(name, judgement, prior),
         "far": far,
-        "sha256": _sha256(judgement.scan.path),
+        **_identity(judgement.path),
         "model": {"study": scorer.study, "version": scorer.model.fingerprint},
         "detectors": {detector: llr for detector, llr in parts.items() if detector != FUSED},
         "evidence": [asdict(finding) for finding in evidence],
-        "windows": [asdict(one) | {"llr": window_llr(one, scorer)} for one in judgement.windows],
+        "channels": [
+            {"channel": channel.name, "track": channel.track + 1}
+            | ({"verdict": one.verdict, **_decision_cells(one)} if one else {"verdict": NO_SPEECH})
+            for channel, one in judgement.channels.items()
+        ],
+        "passages": [
+            {"channel": channel.name, **_passage(stretch)}
+            for channel, one in decisions
+            for stretch in one.suspect
+        ],
+        "unscored": [asdict(one) for one in judgement.unscored],
+        "windows": described(judgement.windows),
+        "closer_looks": described([window for _, one in decisions for window in one.closer_looks]),
     }
 
 
 def json_file(folder: Path, name: str) -> Path:
     """Return where a file's details go: under its own name, shortened if that is too long."""
-    path = folder / name
+    # A list's name for a file may be absolute, or lead upwards.
+    parts = Path(name).parts[bool(Path(name).anchor) :]
+    path = folder.joinpath(*("__" if part == ".." else part for part in parts))
     last = path.name.encode()
     if len(last) > _LONGEST_NAME_BYTES:
         path = path.with_name(last[:200].decode(errors="ignore") + store.key(name))
@@ -90,20 +117,32 @@ def json_file(folder: Path, name: str) -> Path:
 
 
 def _decision_cells(decision: Decision) -> dict[str, Any]:
-    limits = asdict(decision.thresholds)
+    stretch = decision.deciding
+    limits = asdict(stretch.thresholds)
     return {
-        "llr": decision.llr,
-        "condition": decision.condition,
+        "llr": stretch.llr,
+        "condition": stretch.condition,
         **{name: limit for name, limit in limits.items() if math.isfinite(limit)},
-        "channel": decision.stretch[0].channel,
-        "start": decision.stretch[0].start,
-        "end": decision.stretch[-1].end,
-        "study_llr": decision.parts[FUSED],
+        "start": stretch.start,
+        "end": stretch.end,
+        "study_llr": stretch.parts[FUSED],
     }
 
 
-def _sha256(path: Path) -> str | None:
-    try:
-        return store.file_sha256(path) if path.is_file() else None
-    except OSError:
-        return None
+def _passage(stretch: Stretch) -> dict[str, Any]:
+    verdict = LIKELY_SYNTHETIC if stretch.is_synthetic else UNCERTAIN
+    times = {"start": stretch.start, "end": stretch.end}
+    return times | {"verdict": verdict, "llr": stretch.llr, "mean_llr": stretch.mean}
+
+
+def _unscored_seconds(judgement: Judgement) -> float:
+    """A stretch whose end is unknown counts up to the end of the file."""
+    ends = [judgement.seconds if one.end is None else one.end for one in judgement.unscored]
+    return sum(max(0, end - one.start) for end, one in zip(ends, judgement.unscored, strict=True))
+
+
+def _identity(path: Path) -> dict[str, Any]:
+    with suppress(OSError):
+        if path.is_file():
+            return {"sha256": store.file_sha256(path), "bytes": path.stat().st_size}
+    return {"sha256": None, "bytes": None}

@@ -3,9 +3,9 @@
 import json as json_module
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import pandas as pd
 
@@ -16,10 +16,8 @@ from hearsay_core.parallel.progress import progress
 from hearsay_core.scoring import inputs, journal, outputs, storage, submission
 from hearsay_core.scoring.engine import judge_files
 from hearsay_core.scoring.judgement import Judgement
-from hearsay_core.scoring.scan import Scan
+from hearsay_core.scoring.readings import Readings
 from hearsay_core.scoring.scorer import Scorer
-from hearsay_core.scoring.verdicts import UNREADABLE
-from hearsay_core.scoring.windows import Readings
 
 Place = str | os.PathLike[str]
 
@@ -53,16 +51,21 @@ def score_files(
     written = [("details", file) for file in set(json_files.values())]
     written += [("table", out)] if isinstance(out, Path) else []
     written += [("page", Path(html))] if html else []
-    read = [*found.values(), *Path(model or storage.SHIPPED).glob("*"), template]
+    read = [*given, *found.values(), *Path(model or storage.SHIPPED).glob("*"), template]
     if template and isinstance(out, Path) and out.exists():
         raise HearsayError(f"{out} exists, and a submission is never replaced. Name a new file.")
     inputs.check_outputs(written, (Path(p) for p in read if p))
     scorer = open_scorer(list(files.values()))
 
     with journal.resumed(scorer.model, given) as known:
-        judged = _judge(files, scorer, far, known)
-        absent = Judgement(Scan(Path()), UNREADABLE, "not among the files given")
-        rows = outputs.table({name: judged.get(name, absent) for name in wanted}, prior)
+        absent = Judgement(Path(), problem="not among the files given")
+        cells = {name: outputs.row(name, absent, prior) for name in wanted}
+        judged = {}
+        for name, judgement in _judge(files, scorer, far, known):
+            cells[name] = outputs.row(name, judgement, prior)
+            if json or html:  # Otherwise a file's windows are forgotten with its row made.
+                judged[name] = judgement
+        rows = outputs.table(list(cells.values()))
         if out and template:
             _submit(rows, out, prior, len(found) - len(set(files.values())))
         elif isinstance(out, Path):
@@ -81,17 +84,15 @@ def _check_share(name: str, value: float, most: float) -> None:
 
 def _judge(
     files: Mapping[str, Path], scorer: Scorer, far: float, known: Readings
-) -> dict[str, Judgement]:
+) -> Iterator[tuple[str, Judgement]]:
     if known:
         print(f"Resuming: {len(known)} windows are already scored.", file=sys.stderr)
-    judged = {}
     with progress("scoring", len(files), "file") as bar:
         # Counting nothing at each window keeps the clock running through a long file.
         judgements = judge_files(files.values(), scorer, far, known, lambda: bar.update(0))
         for name, judgement in zip(files, judgements, strict=True):
-            judged[name] = judgement
+            yield name, judgement
             bar.update()
-    return judged
 
 
 def _submit(rows: pd.DataFrame, out: Path | TextIO, prior: float, unlisted: int) -> None:
@@ -116,18 +117,20 @@ def _explain(
     """Write the details and the page. Only they need evidence, so it is gathered here."""
     from hearsay_core.scoring import page
 
-    def explain(name: str) -> dict[str, Any]:
+    room = page.Room.among(judged.values())
+
+    def explain(name: str) -> page.Sheet | None:
         judgement = judged[name]
-        evidence = [] if judgement.scan.problem else examine(judgement.scan.path)
+        evidence = examine(judgement.path) if judgement.track_count else []
         details = outputs.details(name, judgement, evidence, scorer, prior, far)
         if name in json_files:
             store.write_text(json_files[name], json_module.dumps(details, indent=1) + "\n")
-        return page.section(details, judgement, len(judged)) if html else {}
+        return page.sheet(details, judgement, evidence, room) if html else None
 
-    sections = []
+    sheets = []
     with progress("evidence", len(judged), "file") as bar:
-        for section in parallel.each(explain, judged):
-            sections.append(section)
+        for sheet in parallel.each(explain, judged):
+            sheets += [sheet] if sheet else []
             bar.update()
     if html:
-        store.write_text(html, page.render(sections))
+        store.write_text(html, page.render(sheets, scorer))

@@ -20,10 +20,10 @@ from hearsay_core.scoring.fusion import Rule
 from hearsay_core.scoring.known_scores import KnownScores
 from hearsay_core.scoring.model import Member, Model
 from hearsay_core.scoring.scorer import Scorer
-from hearsay_core.scoring.verdicts import Baseline
+from hearsay_core.scoring.verdicts import Baseline, CallRates
 from hearsay_core.settings import Name, Settings
 
-FORMAT = 2
+FORMAT = 3
 SHIPPED = Path(__file__).with_name("shipped")
 DESCRIPTION, WEIGHTS, ENCODERS = "model.json", "weights.safetensors", "encoders"
 _ENCODER_FILES = ("config.json", "model.safetensors")
@@ -36,7 +36,7 @@ _LOADING_KEYS = re.compile(
 class Description(Settings):
     """What ``model.json`` holds."""
 
-    format: Literal[2]
+    format: Literal[3]
     study: str
     fingerprint: str
     weights_sha256: str
@@ -51,6 +51,7 @@ class Description(Settings):
     rule: Rule
     spread: NonNegativeFloat
     baselines: dict[str, Baseline]
+    calls: list[CallRates]
 
 
 def save(scorer: Scorer, folder: Path) -> None:
@@ -79,6 +80,7 @@ def save(scorer: Scorer, folder: Path) -> None:
             "rule": model.rule,
             "spread": scorer.spread,
             "baselines": scorer.baselines,
+            "calls": scorer.calls,
         }
     )
     text = json.dumps(description.model_dump(mode="json"), indent=1) + "\n"
@@ -98,16 +100,11 @@ def check_destination(folder: Path) -> None:
         raise HearsayError(f"{folder} is a file. Name an empty folder.")
 
 
-def check_source(folder: Path) -> None:
-    """Refuse a folder that holds no stored model."""
-    if not (folder / DESCRIPTION).is_file():
-        raise HearsayError(f"{folder} holds no {DESCRIPTION}. 'hearsay export' writes one.")
-
-
 def load(folder: Path) -> Scorer:
     """Read a stored scorer, checking that it is whole, keeps to its folder and scores as it did."""
     folder = folder.resolve()
-    check_source(folder)
+    if not (folder / DESCRIPTION).is_file():
+        raise HearsayError(f"{folder} holds no {DESCRIPTION}. 'hearsay export' writes one.")
     try:
         return _load(folder)
     except (OSError, TypeError, ValueError, safetensors.SafetensorError) as error:
@@ -136,9 +133,8 @@ def _load(folder: Path) -> Scorer:
     model = Model(described.fingerprint, members, described.rule, under("rule/"))
     if described.known_scores is not None:
         described.known_scores.check(model, described.preparation)
-    return Scorer(
-        described.study, model, described.preparation, described.baselines, described.spread
-    )
+    measured = described.baselines, described.spread, described.calls
+    return Scorer(described.study, model, described.preparation, *measured)
 
 
 def _in_current_format(content: Any) -> Any:
@@ -152,13 +148,11 @@ def _in_current_format(content: Any) -> Any:
                 for name, detector in content["detectors"].items()
             }
             clearing = {"miss_rate": 0.1, "needs_agreement": False}
-            return content | {
-                "format": 2,
-                "versions": versions,
-                "inputs": None,
-                "known_scores": None,
-                "baselines": {name: one | clearing for name, one in content["baselines"].items()},
-            }
+            baselines = {name: one | clearing for name, one in content["baselines"].items()}
+            added = {"inputs": None, "known_scores": None, "baselines": baselines}
+            return _in_current_format(content | added | {"format": 2, "versions": versions})
+        case {"format": 2}:
+            return content | {"format": 3, "calls": []}
         case {"format": int(number)} if number > FORMAT:
             raise HearsayError(f"it has format {number}, which is newer. Upgrade HEARSAY.")
     return content

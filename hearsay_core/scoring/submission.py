@@ -9,14 +9,14 @@ import pandas as pd
 
 from hearsay_core import store
 from hearsay_core.errors import HearsayError, examples
-from hearsay_core.tables import AmbiguousNameError, match_names, read_trials, refuse_repeats
+from hearsay_core.tables import AmbiguousNameError, match_names, read_names, refuse_repeats
 
 HEADER = "filename\tcm-score\n"
 
 
 def read_template(path: Path | str) -> list[str]:
     """Return a template's file names, in its order. Its other columns are ignored."""
-    names = read_trials(path, ["name"])["name"]
+    names = read_names(path)["name"]
     refuse_repeats(names)
     return names.tolist()
 

@@ -1,6 +1,7 @@
 """Turn a log-likelihood ratio into a verdict, by inner scores of the same condition."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -10,6 +11,7 @@ from hearsay_core.settings import Settings
 
 LIKELY_REAL, UNCERTAIN, LIKELY_SYNTHETIC = "likely_real", "uncertain", "likely_synthetic"
 NO_SPEECH, UNREADABLE = "no_speech", "unreadable"
+BY_SUSPICION = (LIKELY_SYNTHETIC, UNCERTAIN, LIKELY_REAL, NO_SPEECH, UNREADABLE)
 MISS_RATE = 0.015
 """The share of a condition's synthetic views that may be called ``likely_real``. It is low because
 most views are easy, and the misses crowd in the few that went through a loudspeaker."""
@@ -61,6 +63,7 @@ class Baseline(Settings):
         """Say whether a member of the rule that gives this score stands against ``likely_real``."""
         return self.needs_agreement and self.llr(member_score) > 0
 
+    @lru_cache(maxsize=64)  # noqa: B019 (a few baselines live on, and spare each file a sort)
     def thresholds(self, far: float) -> Thresholds:
         """Hold both error rates. No verdict goes against the sign of the evidence."""
         real_below = -_limit(-np.array(self.fake), self.fake_clips, self.miss_rate)
@@ -70,6 +73,31 @@ class Baseline(Settings):
         if np.isfinite(clean_limit):
             synthetic_above = max(synthetic_above, clean_limit)
         return Thresholds(min(0.0, self.llr(real_below)), max(0.0, self.llr(synthetic_above)))
+
+    @lru_cache(maxsize=64)  # noqa: B019
+    def shares(self, limits: Thresholds) -> dict[str, tuple[float, float]]:
+        """Return the shares of real and of synthetic views whose score falls under each verdict."""
+        verdicts = [
+            np.array([limits.verdict(self.llr(score)) for score in scores])
+            for scores in (self.clean_real or self.real, self.fake)
+        ]
+        return {
+            name: (float(np.mean(verdicts[0] == name)), float(np.mean(verdicts[1] == name)))
+            for name in (LIKELY_SYNTHETIC, UNCERTAIN, LIKELY_REAL)
+        }
+
+
+class CallRates(Settings):
+    """How the verdicts fell on made-up calls of one length, on one kind of line."""
+
+    condition: str
+    """The line: ``wideband`` or ``narrowband``."""
+    call_seconds: PositiveInt
+    passage_seconds: PositiveInt
+    real: dict[str, int]
+    """How many wholly real calls got each verdict."""
+    spliced: dict[str, int]
+    """The same for calls with a synthetic passage."""
 
 
 def _limit(scores: np.ndarray, clips: int, rate: float) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from hearsay_core import store
-from hearsay_core.audio.decode import MISSING
+from hearsay_core.audio.opening import MISSING
 from hearsay_core.corpora import CorpusAbsentError, Listing
 from hearsay_core.errors import HearsayError, examples, unknown
 from hearsay_core.study import scores

@@ -12,18 +12,17 @@ from hearsay_core.scoring.model import FUSED, Model
 from hearsay_core.settings import locate
 from hearsay_core.study.clips import StudyData
 from hearsay_core.study.config import Study
-from hearsay_core.study.file_digests import files_key, text_key
+from hearsay_core.study.file_digests import files_key
 from hearsay_core.study.views import views, waveform
 
 
 def digests(study: Study) -> dict[str, str]:
     """Digest each earlier model's files."""
-    found = {}
-    for name in study.earlier_models:
-        folder = _folder(study, name)
-        weights = files_key(study, [folder / storage.WEIGHTS])
-        found[name] = store.key(text_key(folder / storage.DESCRIPTION), weights)
-    return found
+    files = storage.DESCRIPTION, storage.WEIGHTS
+    return {
+        name: files_key(study, [_folder(study, name) / file for file in files])
+        for name in study.earlier_models
+    }
 
 
 def holdout_scores(data: StudyData) -> pd.DataFrame:
@@ -41,9 +40,7 @@ def holdout_scores(data: StudyData) -> pd.DataFrame:
 
 
 def _folder(study: Study, name: str) -> Path:
-    folder = locate(study.file.parent, study.earlier_models[name])
-    storage.check_source(folder)
-    return folder
+    return locate(study.file.parent, study.earlier_models[name])
 
 
 def _score_clips(study: Study, name: str, rows: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,8 @@ import pandas as pd
 
 from hearsay_core import metrics, parallel, store
 from hearsay_core.audio import RATE
-from hearsay_core.audio.decode import UnreadableError, decode, stream
+from hearsay_core.audio.decode import decode, stream
+from hearsay_core.audio.opening import UnreadableError
 from hearsay_core.errors import HearsayError, examples
 from hearsay_core.evaluation import breakdown
 from hearsay_core.metrics import linear
@@ -20,7 +21,7 @@ from hearsay_core.scoring import conditions
 from hearsay_core.scoring.model import FUSED
 from hearsay_core.scoring.scorer import Scorer
 from hearsay_core.scoring.verdicts import Baseline
-from hearsay_core.study import record
+from hearsay_core.study import call_rates, record
 from hearsay_core.study.clips import StudyData, voices
 from hearsay_core.study.config import Study, load_study
 from hearsay_core.study.protocol.frozen import fit_model
@@ -44,7 +45,8 @@ def open_study_scorer(name: str | Path, files: Sequence[Path] = ()) -> Scorer:
     trials = inner_trials(tables)
     clean = trials[trials["condition"] == CLEAN].sort_values("clip")
     eer = breakdown.measure(clean, seed=tables.study.seed)["eer"]
-    return replace(fit_scorer(tables, trials), inner_eer=eer)
+    scorer = fit_scorer(tables, trials)
+    return replace(scorer, calls=call_rates.recall(tables.study, scorer.model), inner_eer=eer)
 
 
 def inner_trials(tables: Tables) -> pd.DataFrame:

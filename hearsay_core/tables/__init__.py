@@ -14,6 +14,8 @@ from hearsay_core.tables.trials import (
     TRIAL_COLUMNS,
     is_own_table,
     is_study_table,
+    read_names,
+    read_path_columns,
     read_scores,
     read_trials,
 )
@@ -29,6 +31,8 @@ __all__ = [
     "parse_labels",
     "parse_scores",
     "plain_word",
+    "read_names",
+    "read_path_columns",
     "read_scores",
     "read_table",
     "read_trials",

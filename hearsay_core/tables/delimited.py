@@ -26,6 +26,8 @@ Rows = dict[int, list[str]]
 """The cells of each row, by its line number."""
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
+LIST = "name"
+"""The layout of a plain list. Each line is one name, whatever separators it holds."""
 SAMPLE_LINES = 50  # The header, or the layout of a file without one, is sought in these.
 _NOTHING, _LAYOUT, _HEADER = range(3)  # What a format recognises, from least to most.
 
@@ -61,13 +63,17 @@ def read_table(
     lines = _read_lines(path)
     filled = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
     sample = dict(islice(filled, SAMPLE_LINES))
-    usable = [layout.split() for layout in layouts if set(required) <= set(layout.split())]
+    usable = [layout.split() for layout in layouts if layout != LIST]
+    usable = [layout for layout in usable if set(required) <= set(layout)]
     formats: list[_Format] = []
     for separator in SEPARATORS:
         rows = {number: _cells(line, separator) for number, line in sample.items()}
         formats += _headed_formats(rows, separator, columns, required)
         formats += _headerless_formats(rows, separator, usable, required)
     best = max(formats, key=lambda one: one.merit)
+    if LIST in layouts and not best.merit[0]:
+        names = {at: [line.strip().strip('"')] for at, line in enumerate(lines, 1) if line.strip()}
+        return _table(path, names, [LIST])
     if best.header_line:
         return _with_header(path, lines, best, columns, required)
     rows = _rows(path, lines, best.separator, skip=0)

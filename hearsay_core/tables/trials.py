@@ -6,10 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from hearsay_core.tables.cells import parse_scores, plain_word, refuse_repeats, unescape_formulas
-from hearsay_core.tables.delimited import Aliases, read_table
+from hearsay_core.tables.delimited import LIST, Aliases, read_table
 
 TRIAL_COLUMNS: Aliases = {
-    "name": ("filename", "file", "path", "filepath", "id", "clip", "utterance", "utt_id", "trial"),
+    "name": (
+        *("filename", "file", "path", "filepath", "id", "clip", "utterance", "utt_id", "trial"),
+        *("recording", "audio_path", "wav_path"),
+    ),
     "score": ("cm-score", "scores", "llr", "logit", "probability", "prob", "prediction"),
     "label": ("cm-label", "labels", "target", "key", "class", "truth", "is_fake", "ground_truth"),
     "generator": ("attack", "attack_id", "method_name", "model_name", "system"),
@@ -47,6 +50,24 @@ def read_trials(path: Path | str, required: Sequence[str]) -> pd.DataFrame:
     if is_own_table(table) or is_study_table(table):
         return unescape_formulas(table)
     return table
+
+
+def read_names(path: Path | str) -> pd.DataFrame:
+    """Read a table with a column of names, or a plain list with one name a line."""
+    table = read_table(path, TRIAL_COLUMNS, ["name"], (*HEADERLESS_LAYOUTS, LIST))
+    return unescape_formulas(table) if is_own_table(table) else table
+
+
+def read_path_columns(path: Path | str) -> list[list[str]]:
+    """Return each column of a list or table that may hold paths, such as ``id`` and ``path``."""
+    table = read_names(path)
+    return [table[name][table[name] != ""].tolist() for name in name_columns(table)]
+
+
+def name_columns(table: pd.DataFrame) -> list[str]:
+    """List a table's columns of names, the preferred one first."""
+    headings = set(map(plain_word, TRIAL_COLUMNS["name"]))
+    return ["name", *(column for column in table if plain_word(column) in headings)]
 
 
 def is_own_table(table: pd.DataFrame) -> bool:
