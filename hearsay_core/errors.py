@@ -2,10 +2,27 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class HearsayError(ValueError):
     """Bad input or a refused step. The message names the cause and, where it can, the remedy."""
+
+
+def not_installed(package: str) -> HearsayError:
+    """Say what to type for a package that the light install leaves out."""
+    extra = "plots" if package == "matplotlib" else "study"
+    return HearsayError(
+        f"This needs {package}, which the light install leaves out. Add it with:\n"
+        f'    pip install "hearsay[{extra}]"'
+    )
+
+
+def require(*packages: str) -> None:
+    """Refuse, before any work, what would fail for want of one of these packages."""
+    for package in packages:
+        if find_spec(package) is None:
+            raise not_installed(package)
 
 
 def unknown(what: str, given: object, choices: Iterable[object]) -> str:

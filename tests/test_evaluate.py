@@ -234,8 +234,57 @@ def test_separable_and_constant_scores(report):
     assert "no threshold separates" in constant["warnings"][0]
 
 
-def test_undeclared_probabilities_draw_a_warning(report):
-    assert "--probabilities" in report(lines("{name} {probability}"), key=KEY)["warnings"][0]
+def test_scores_between_0_and_1_give_no_figure_that_needs_a_scale(text, report):
+    submission = lines("{name}\t{probability}", "filename\tcm-score\n")
+    found = report(submission, key=KEY)
+    assert "--probabilities" in found["warnings"][0] and found["eer"] == 0.25
+    assert [found[name] for name in ("cllr", "false_alarm_rate", "miss_rate")] == [None] * 3
+    assert (
+        set(found["act_dcf"].values()) == {None}
+        and "100.00%" not in text(submission, key=KEY).split("Cost")[1]
+    )
+    assert report(submission, "--threshold", 0.5, key=KEY)["false_alarm_rate"] == 0.25
+    assert report(submission, "--llr", key=KEY)["false_alarm_rate"] == 1
+
+
+def test_a_column_of_decisions_gives_way_to_the_scores_beside_it(text, report):
+    table = lines("{name},1,{probability},{label}", "file,prediction,fake_probability,label\n")
+    assert report(table)["eer"] == 0.25 and "from the column fake_probability" in text(table)
+    with pytest.raises(HearsayError, match="holds decisions.*--score-column"):
+        text(lines("1,{score},{probability},{label}", "prediction,a,b,label\n"))
+
+
+def test_columns_can_be_named(report):
+    key = lines("{name},x,{label}", "Clip No,label,Gold\n")
+    options = "--name-column", "clip no", "--label-column", "gold", "--score-column", "out"
+    scores = lines("{name},0.5,{score}", "file,score,Out\n")
+    assert_is_the_clips_result(report(scores, *options, key=key))
+
+
+def test_one_attack_is_measured_against_all_real_speech(report):
+    scores = lines("{name} {attack} {label} {score}") + "x A17 spoof -9\n"
+    found = report(scores, "--only", "attack=a17")
+    assert (found["trials"]["real"], found["trials"]["fake"], found["eer"]) == (4, 1, 1)
+
+
+def test_truth_values_percentages_and_accents_are_read(report):
+    scores = "file,score\ncafe\u0301.amr,86.6%\nb.webm,12 %\n"
+    found = report(scores, "--probabilities", key="file,is_fake\ncaf\u00e9,True\nb,FALSE\n")
+    assert found["cllr"] == pytest.approx(-(np.log2(0.866) + np.log2(0.88)) / 2)
+
+
+def test_an_attack_is_one_whatever_its_letter_case(text, report):
+    scores = lines("{name} {attack} {label} {score}").replace("c7 A01", "c7 a01")
+    found = report(scores, "--by", "attack")
+    assert [(row["value"], row["fake"]) for row in found["by"]["attack"]][0] == ("A01", 4)
+    assert "one generator family" in found["intervals"]["eer"]["note"]
+    assert text(scores, "--by", "attack").split("Synthetic")[1].count("25.00%") == 3
+
+
+def test_the_costs_that_are_shown_are_explained(text):
+    shown = " ".join(text(ONE_FILE).split())
+    assert "asvspoof5 assumes that 5% of speech is synthetic" in shown and "brief" not in shown
+    assert "brief assumes" in text(ONE_FILE, "--all-costs")
 
 
 def test_certain_probabilities_keep_their_order(report):

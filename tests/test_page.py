@@ -202,6 +202,7 @@ def test_it_has_a_dark_theme_that_is_not_printed(show):
 @pytest.mark.skipif(not (FIREFOX and GECKODRIVER), reason="firefox or geckodriver is missing")
 def test_firefox_triages_plays_and_prints(pages):
     webdriver = pytest.importorskip("selenium.webdriver")
+    from selenium.webdriver.common.print_page_options import PrintOptions
     from selenium.webdriver.support.wait import WebDriverWait
 
     options = webdriver.FirefoxOptions()
@@ -213,7 +214,9 @@ def test_firefox_triages_plays_and_prints(pages):
             return firefox.find_element("css selector", selector)
 
         def sheets():
-            return count_sheets(base64.b64decode(firefox.print_page()))
+            a4 = PrintOptions()
+            a4.set_page_size(PrintOptions.A4)
+            return count_sheets(base64.b64decode(firefox.print_page(a4)))
 
         firefox.get((pages / "batch.html").as_uri())
         find(".counts [data-verdict=likely_synthetic]").click()

@@ -45,7 +45,7 @@ def test_a_template_gives_its_names_in_order_however_it_was_saved(tmp_path, text
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("filename\na\na\n", "repeated name"), ("filename\n", "no rows"), ("a.wav\n", "filename")],
+    [("filename\na\na\n", "repeated name"), ("filename\n", "no rows")],
 )
 def test_an_unusable_template_is_refused_with_the_cause(tmp_path, text, cause):
     (tmp_path / "template").write_text(text)

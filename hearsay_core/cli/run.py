@@ -4,17 +4,12 @@ import argparse
 import sys
 from contextlib import ExitStack
 
-from hearsay_core.cli._arguments import add_study
+from hearsay_core.cli._arguments import add_scheduler, add_study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_study(parser, left_out="the workspace's only study, or else starter")
-    parser.add_argument(
-        "--scheduler",
-        metavar="ADDRESS",
-        type=_address,
-        help="run on this Dask cluster, such as tcp://HOST:8786; its workers need this folder",
-    )
+    add_scheduler(parser.add_argument)
     parser.add_argument(
         "--dry-run", action="store_true", help="say what would run and why, and run no notebook"
     )
@@ -23,12 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="run every notebook again, as after a change to code; features and fits are kept",
     )
-
-
-def _address(text: str) -> str:
-    if not text.strip():  # Most likely an unset variable, and not a wish to run here.
-        raise argparse.ArgumentTypeError("the address is empty")
-    return text.strip()
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -10,7 +10,7 @@ from hearsay_core.corpora._clips import complete
 from hearsay_core.corpora._on_disk import OnDisk
 from hearsay_core.errors import HearsayError, examples
 from hearsay_core.settings import locate
-from hearsay_core.tables import TRIAL_COLUMNS, parse_labels, read_table
+from hearsay_core.tables import TRIAL_COLUMNS, one_spelling, parse_labels, read_table
 
 COLUMNS = {
     "path": ("filepath", "audio_path", "wav_path", "file", "filename", "audio", "wav", "recording"),
@@ -43,7 +43,8 @@ class Table(OnDisk):
         rows["id"] = rows["id"].mask(rows["id"] == "", rows["path"])
         rows["path"] = _absolute(table.parent, rows["path"].tolist())
         for column in rows.columns.intersection(["generator", "family", "speaker", "group"]):
-            written, rows[column] = rows[column], _first_spelling(rows[column])
+            # Otherwise "Ann" and "ann" could land on the two sides of a split.
+            written, rows[column] = rows[column], one_spelling(rows[column])
             respelt = written[written != rows[column]].drop_duplicates()
             if len(respelt):
                 notes.append(
@@ -68,11 +69,6 @@ def _absolute(base: Path, written: list[str]) -> list[str]:
     # Path.resolve would touch the disk once a row, and making a Path a row is slow too.
     joined = (os.path.join(base, path.replace("\\", "/")) for path in written)  # noqa: PTH118
     return list(map(os.path.normpath, joined))
-
-
-def _first_spelling(names: pd.Series) -> pd.Series:
-    # Otherwise "Ann" and "ann" could land on the two sides of a split.
-    return names.groupby(names.str.normalize("NFC").str.casefold()).transform("first")
 
 
 def _unlabeled_notes(table: Path, rows: pd.DataFrame) -> list[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hearsay_core import tables
 from hearsay_core.errors import HearsayError, examples, unknown
-from hearsay_core.tables.trials import ASVSPOOF_2021_SUBSETS, RENAMED_SUBSETS
+from hearsay_core.tables.trials import ASVSPOOF_2021_SUBSETS, RENAMED_SUBSETS, name_columns
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Selection:
         A value of the ``subset`` column, or "all". An ASVspoof 2021 key defaults to "eval".
     only, without : mapping of str to sequence of str
         By column, the values whose rows are kept, or left out. Letter case does not matter.
+        A column that tells only one class apart, such as the attack, keeps all of the other.
 
     Examples
     --------
@@ -54,11 +55,14 @@ def read_labels(table: pd.DataFrame, one_means: str) -> pd.Series:
         )
     is_fake = tables.parse_labels(table["label"]) == "fake"
     if one_means == "real" or ("score" in table and tables.holds_pairs(table["score"])):  # NII
-        return is_fake ^ table["label"].str.contains(r"\d")  # Only the numbers change meaning.
+        # Only numbers and truth values change meaning.
+        return is_fake ^ table["label"].str.contains(r"(?i)\d|true|false|^yes$|^no$")
     return is_fake
 
 
-def select(table: pd.DataFrame, selection: Selection) -> tuple[np.ndarray, str]:
+def select(
+    table: pd.DataFrame, selection: Selection, is_fake: np.ndarray | None = None
+) -> tuple[np.ndarray, str]:
     """Return which rows count, and that choice in words."""
     rules = [(column, values, True) for column, values in selection.only.items()]
     rules += [(column, values, False) for column, values in selection.without.items()]
@@ -77,48 +81,66 @@ def select(table: pd.DataFrame, selection: Selection) -> tuple[np.ndarray, str]:
         if not occurs.all():
             absent = values[int(occurs.argmin())]
             raise HearsayError(unknown(name, absent, sorted(cells.unique())[:50]))
-        chosen &= spelled.isin(wanted).to_numpy() == keep
+        matches = spelled.isin(wanted).to_numpy()
+        if keep and is_fake is not None:
+            matches = matches | _untouched_class(cells, matches, is_fake)
+        chosen &= matches == keep
         words.append(f"{name} is {'' if keep else 'not '}{' or '.join(values)}")
     if not chosen.any():
         raise HearsayError(f"No row is left where {' and '.join(words)}.")
     return chosen, " and ".join(words) or "all rows"
 
 
-def join(scores: pd.DataFrame, key: pd.DataFrame, chosen: np.ndarray) -> tuple[np.ndarray, str]:
-    """Return the place in ``scores`` of each chosen row of the key, and how names were matched."""
-    tables.refuse_repeats(scores["name"])
-    places, how = _best_match(scores["name"], key)
-    missing = key["name"][chosen & (places < 0)]
-    strays = scores["name"][~np.isin(np.arange(len(scores)), places)]
+def refuse_unmatched(
+    scores: pd.DataFrame, key: pd.DataFrame, chosen: np.ndarray, places: np.ndarray, advice: str
+) -> None:
+    """Stop unless every chosen row of the key has a score, and every score a row."""
+    is_stray = np.ones(len(scores), bool)
+    is_stray[places[places >= 0]] = False
     problems = [
         f"{len(names)} {what}: {examples(names)}."
         for names, what in [
-            (missing, "clip(s) in the key have no score"),
-            (strays, "scored clip(s) are not in the key"),
+            (key["name"][chosen & (places < 0)], "clip(s) in the key have no score"),
+            (scores["name"][is_stray], "scored clip(s) are not in the key"),
         ]
         if len(names)
     ]
     if problems:
         files = f"{scores.attrs['source']} does not match {key.attrs['source']}."
-        raise HearsayError(" ".join([files, *problems]))
-    return places[chosen], how
+        raise HearsayError(" ".join([files, *problems, advice]).rstrip())
+
+
+def _untouched_class(cells: pd.Series, matches: np.ndarray, is_fake: np.ndarray) -> np.ndarray:
+    """Mark the class, if any, of which a column says nothing, as the attack of real speech."""
+    for in_class in (is_fake, ~is_fake):
+        is_real_speech = cells.name == "generator" and not is_fake[in_class].any()
+        is_blank = cells[in_class].isin(["", "-", "bonafide"]).all() and cells.name != "label"
+        if (is_real_speech or is_blank) and not matches[in_class].any():
+            return in_class
+    return np.zeros_like(matches)
 
 
 def _spelled(cells: pd.Series) -> pd.Series:
     """Spell values for comparison."""
-    return cells.str.lower().replace(RENAMED_SUBSETS)
+    plain = {cell: tables.plain_name(cell) for cell in cells.unique()}
+    return cells.map({cell: RENAMED_SUBSETS.get(name, name) for cell, name in plain.items()})
 
 
-def _best_match(scored: pd.Series, key: pd.DataFrame) -> tuple[np.ndarray, str]:
+def best_match(scored: pd.Series, key: pd.DataFrame) -> tuple[np.ndarray, str]:
     """Join by whichever of the key's columns of names, such as id and path, matches the most."""
-    headings = set(map(tables.plain_word, ("name", *tables.TRIAL_COLUMNS["name"])))
-    columns = [name for name in key if tables.plain_word(name) in headings and key[name].is_unique]
-    exact = {name: (pd.Index(key[name]).get_indexer(scored) >= 0).sum() for name in columns}
+    if len(scored) == len(key) and (scored.to_numpy(object) == key["name"].to_numpy(object)).all():
+        return np.arange(len(key)), "exact name"
+    indexes = {name: pd.Index(key[name].to_numpy(object), object) for name in name_columns(key)}
+    columns = [name for name, index in indexes.items() if index.is_unique]
+    found = {name: indexes[name].get_indexer(scored.to_numpy(object)) for name in columns}
+    exact = {name: (rows >= 0).sum() for name, rows in found.items()}
     columns.sort(key=lambda name: (-exact[name], name != "name"))
     best, how, ambiguity = np.full(len(scored), -1), "exact name", None
     for column in columns:
         try:
-            rows = tables.match_names(scored.tolist(), key[column].tolist(), any_suffix=True)
+            rows = found[column]
+            if exact[column] < len(scored):
+                rows = tables.match_names(scored.tolist(), key[column].tolist(), any_suffix=True)
         except tables.AmbiguousNameError as error:
             ambiguity = error
             continue

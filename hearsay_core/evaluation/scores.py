@@ -1,6 +1,6 @@
 """What a file's scores mean, and the log-likelihood ratios that follow from that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -26,18 +26,23 @@ class Meaning:
     prior : float, optional
         The prior of synthetic speech at which the probabilities were computed; 0.5 if not given.
     one_means : {"synthetic", "real"}
-        The class that the label 1 stands for.
+        The class that the label 1, or True, stands for.
+    llr : bool
+        Whether the scores are log-likelihood ratios even if all lie between 0 and 1.
     """
 
     higher: str = "synthetic"
     probabilities: bool = False
     prior: float | None = None
     one_means: str = "synthetic"
+    llr: bool = False
 
     def __post_init__(self) -> None:
         for name in (self.higher, self.one_means):
             if name not in CLASSES:
                 raise HearsayError(unknown("class", name, CLASSES))
+        if self.llr and self.probabilities:
+            raise HearsayError("Scores are probabilities or log-likelihood ratios, not both.")
 
     @property
     def sign(self) -> int:
@@ -53,10 +58,19 @@ class Scores:
     llr: np.ndarray
     scale: str
     warnings: list[str]
+    has_scale: bool = True
+    """If not, only the order of ``llr`` means anything."""
+    column: str | None = None
+    """The heading of the scores, in a file that has headings."""
 
 
-def interpret(rows: pd.DataFrame, meaning: Meaning) -> Scores:
-    """Read the scores of a score table's rows."""
+def interpret(table: pd.DataFrame, places: np.ndarray, meaning: Meaning) -> Scores:
+    """Read the scores in some rows of a score table."""
+    rows = table[table.columns.intersection(["name", "score", "llr", "prior"])].iloc[places]
+    return replace(_interpret(rows, meaning), column=table.attrs["header"]["score"] or None)
+
+
+def _interpret(rows: pd.DataFrame, meaning: Meaning) -> Scores:
     names = rows.get("name")
     written = tables.parse_scores(rows["score"], names)
     if tables.is_own_table(rows):
@@ -67,15 +81,16 @@ def interpret(rows: pd.DataFrame, meaning: Meaning) -> Scores:
         return _from_probabilities(rows, written, meaning.sign, np.array(prior), scale)
     if meaning.prior is not None:
         raise HearsayError("A prior applies only to probabilities: add --probabilities.")
-    scale, warnings = "natural-log likelihood ratios", []
+    scale = "natural-log likelihood ratios"
     if tables.holds_pairs(rows["score"]):
         scale += " (the first logit of each pair less the second)"
-    if 0 <= written.min() < written.max() <= 1:
-        warnings.append(
-            "Every score lies between 0 and 1. If they are probabilities, add --probabilities: "
-            "otherwise Cllr, actual DCF and the default threshold mean little."
+    elif 0 <= written.min() < written.max() <= 1 and not meaning.llr:
+        warning = (
+            "Every score lies between 0 and 1, so Cllr, actual DCF and the default threshold are "
+            "left out. For those, state the scale with --probabilities or --llr."
         )
-    return Scores(written, meaning.sign * written, scale, warnings)
+        return Scores(written, meaning.sign * written, "not stated", [warning], has_scale=False)
+    return Scores(written, meaning.sign * written, scale, [])
 
 
 def _own_scores(rows: pd.DataFrame, written: np.ndarray, meaning: Meaning) -> Scores:

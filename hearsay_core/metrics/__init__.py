@@ -5,7 +5,7 @@ flagged when its score is above the threshold. A false alarm is real speech flag
 synthetic speech passed. Tied scores form one threshold. Rates are fractions.
 """
 
-from hearsay_core.metrics.bootstrap import differences, intervals, share
+from hearsay_core.metrics.bootstrap import differences, intervals, pairwise, share
 from hearsay_core.metrics.clusters import resampling_units
 from hearsay_core.metrics.costs import COSTS, Cost
 from hearsay_core.metrics.estimate import Estimate, resolution_floor
@@ -22,11 +22,14 @@ from hearsay_core.metrics.exact import (
     threshold_at_far,
 )
 from hearsay_core.metrics.simulation import coverage
+from hearsay_core.metrics.verification import Stakes, Tandem, min_adcf, min_tdcf
 
 __all__ = [
     "COSTS",
     "Cost",
     "Estimate",
+    "Stakes",
+    "Tandem",
     "act_dcf",
     "auc",
     "best_threshold",
@@ -37,7 +40,10 @@ __all__ = [
     "eer",
     "intervals",
     "mdr_at_far",
+    "min_adcf",
     "min_dcf",
+    "min_tdcf",
+    "pairwise",
     "resampling_units",
     "resolution_floor",
     "share",

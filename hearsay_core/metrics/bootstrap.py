@@ -5,12 +5,15 @@ Resampling them one by one would count them as independent evidence.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hearsay_core.metrics import thinning
 from hearsay_core.metrics.clusters import FAKE_UNIT, REAL_UNIT, Clusters, cluster_numbers
 from hearsay_core.metrics.costs import COSTS, Costs
 from hearsay_core.metrics.curves import (
@@ -27,6 +30,9 @@ from hearsay_core.metrics.estimate import Estimate, around, ceilings, estimate, 
 from hearsay_core.metrics.exact import bits_lost
 from hearsay_core.metrics.notes import NOT_SIGNIFICANT, join_notes
 from hearsay_core.metrics.resampling import DRAWS, Drawn, reach_and_note, resample, resample_means
+
+_Counter = Callable[[np.ndarray], np.ndarray]
+"""From how often each cluster was picked, to one class's running totals in `Curves`."""
 
 
 def intervals(
@@ -71,7 +77,7 @@ def intervals(
     0.75
     """
     classes = _class_clusters(is_fake, clusters, voices)
-    drawn = resample(_measurer(scores, is_fake, *classes, costs, fars), classes, draws, seed)
+    drawn = _drawn(scores, is_fake, classes, costs, fars, draws, seed)
     reach, note = reach_and_note(classes)
     floors, highest = resolution_floor(is_fake, costs, fars), ceilings(costs)
     found = {
@@ -121,23 +127,57 @@ def differences(
     >>> gap.value, gap.note
     (0.25, 'noise')
     """
+    pair = {"a": scores_a, "b": scores_b}
+    return pairwise(pair, is_fake, clusters, costs, draws, seed, voices, fars)["a", "b"]
+
+
+def pairwise(
+    scores: Mapping[str, ArrayLike],
+    is_fake: ArrayLike,
+    clusters: ArrayLike | None,
+    costs: Costs = COSTS,
+    draws: int = DRAWS,
+    seed: int = 0,
+    voices: ArrayLike | None = None,
+    fars: Sequence[float] = (STANDARD_FAR,),
+) -> dict[tuple[str, str], dict[str, Estimate]]:
+    """Give the `differences` of every pair of detectors, corrected for the number of pairs.
+
+    The intervals are widened so that, for one metric, all hold at once with 95% confidence
+    (Bonferroni).
+
+    Parameters
+    ----------
+    scores : mapping of str to array of float, shape (clips,)
+        Each detector's scores, in the same order of clips.
+    is_fake, clusters, costs, draws, seed, voices, fars
+        As in `intervals`.
+
+    Examples
+    --------
+    >>> list(pairwise(dict.fromkeys("abc", [0, 1]), [False, True], None))
+    [('a', 'b'), ('a', 'c'), ('b', 'c')]
+    """
     classes = _class_clusters(is_fake, clusters, voices)
-    measure_a = _measurer(scores_a, is_fake, *classes, costs, fars)
-    measure_b = _measurer(scores_b, is_fake, *classes, costs, fars)
-
-    def gaps(real_picked: np.ndarray, fake_picked: np.ndarray) -> Drawn:
-        of_a, of_b = measure_a(real_picked, fake_picked), measure_b(real_picked, fake_picked)
-        return {name: of_a[name] - of_b[name] for name in of_a}
-
-    reach, note = reach_and_note(classes)
+    # The same seed gives every detector the same resamples.
+    drawn = {
+        name: _drawn(own, is_fake, classes, costs, fars, draws, seed)
+        for name, own in scores.items()
+    }
+    pairs = list(combinations(scores, 2))
+    reach, note = reach_and_note(classes, max(1, len(pairs)))
     floors, highest = resolution_floor(is_fake, costs, fars), ceilings(costs)
-    found = {}
-    for name, values in resample(gaps, classes, draws, seed).items():
+
+    def difference(name: str, values: np.ndarray) -> Estimate:
         gap, limit = float(values[0]), highest.get(name, 1)
         low, high = around(values, reach).clip(-limit, limit).tolist()
         not_significant = low <= 0 <= high or abs(gap) < floors[name]
-        found[name] = Estimate(gap, low, high, NOT_SIGNIFICANT if not_significant else note)
-    return found
+        return Estimate(gap, low, high, NOT_SIGNIFICANT if not_significant else note)
+
+    return {
+        (a, b): {name: difference(name, drawn[a][name] - drawn[b][name]) for name in drawn[a]}
+        for a, b in pairs
+    }
 
 
 def share(
@@ -170,6 +210,8 @@ def share(
         unit=unit,
         voices=cluster_numbers(voices, len(flagged)),
     )
+    if len(flagged) >= thinning.LEAST_CLIPS:
+        sample = thinning.merged(sample)
     [shares] = resample_means([flagged], [sample], draws, seed)
     reach, note = reach_and_note([sample])
     return estimate(shares, reach, 1 / len(flagged), 1, note)
@@ -181,35 +223,46 @@ def _class_clusters(
     """Return the clusters of the real clips, and those of the synthetic ones."""
     fake = both_classes(is_fake)
     numbers, of_voices = cluster_numbers(clusters, len(fake)), cluster_numbers(voices, len(fake))
-    return (
-        Clusters.of(numbers[~fake], "real clips", REAL_UNIT, of_voices[~fake]),
-        Clusters.of(numbers[fake], "synthetic clips", FAKE_UNIT, of_voices[fake]),
-    )
+    real = Clusters.of(numbers[~fake], "real clips", REAL_UNIT, of_voices[~fake])
+    synthetic = Clusters.of(numbers[fake], "synthetic clips", FAKE_UNIT, of_voices[fake])
+    if len(fake) < thinning.LEAST_CLIPS:
+        return real, synthetic
+    return thinning.merged(real), thinning.merged(synthetic)
 
 
-def _measurer(
+def _drawn(
     scores: ArrayLike,
     is_fake: ArrayLike,
-    real: Clusters,
-    fake: Clusters,
+    classes: tuple[Clusters, Clusters],
     costs: Costs,
     fars: Sequence[float],
-) -> Callable[[np.ndarray, np.ndarray], Drawn]:
-    """Do once what no resample changes, and return the function that measures resamples."""
-    real_scores, fake_scores = by_class(scores, is_fake)
-    ranking = Ranking.of(real_scores, fake_scores)
-    real_order = real.of_clip[real_scores.argsort()]
-    fake_order = fake.of_clip[fake_scores.argsort()]
+    draws: int,
+    seed: int,
+) -> Drawn:
+    """Return each metric on the sample, followed by its value in each draw."""
+    real, fake = classes
+    sides = real_scores, fake_scores = by_class(scores, is_fake)
     real_bits, fake_bits = real.totals(bits_lost(real_scores)), fake.totals(bits_lost(-fake_scores))
 
-    def measure(real_picked: np.ndarray, fake_picked: np.ndarray) -> Drawn:
-        curves = Curves(
-            ranking, _running(real_picked, real_order), _running(fake_picked, fake_order)
-        )
-        cllr = (real.mean(real_bits, real_picked) + fake.mean(fake_bits, fake_picked)) / 2
+    def measure(ranking: Ranking, counters: Sequence[_Counter], *picked: np.ndarray) -> Drawn:
+        curves = Curves(ranking, counters[0](picked[0]), counters[1](picked[1]))
+        cllr = (real.mean(real_bits, picked[0]) + fake.mean(fake_bits, picked[1])) / 2
         return curves.summary(cllr, costs, fars) | {"auc": curves.auc()}
 
-    return measure
+    pairs = list(zip(sides, classes, strict=True))
+    by_clip = [
+        partial(_running, cluster_by_rank=own.of_clip[side.argsort()]) for side, own in pairs
+    ]
+    exact, clips = partial(measure, Ranking.of(*sides), by_clip), sum(map(len, sides))
+    if clips < thinning.LEAST_CLIPS:
+        return resample(exact, classes, draws, seed, clips)
+    own_values = exact(*(np.ones_like(own.sizes)[None] for own in classes))
+    edges = thinning.thresholds(sides, kept=[cost.threshold for cost in costs.values()])
+    counts = [thinning.Counts(side, own, edges) for side, own in pairs]
+    ranking = Ranking.of(counts[0].scores, counts[1].scores)
+    thinned = partial(measure, ranking, [one.running for one in counts])
+    drawn = resample(thinned, classes, draws, seed, 2 * len(edges))
+    return {name: np.append(own_values[name], values[1:]) for name, values in drawn.items()}
 
 
 def _running(picked: np.ndarray, cluster_by_rank: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from hearsay_core.errors import HearsayError
@@ -49,13 +50,13 @@ def cluster_numbers(clusters: ArrayLike | None, clips: int) -> np.ndarray:
     """Number the clips' clusters in the order of their names; -1 stands for "", None or NaN."""
     if clusters is None:
         return np.full(clips, -1)
-    given = np.asarray(clusters, dtype=object)
+    given = clusters if isinstance(clusters, pd.Series) else np.asarray(clusters, dtype=object)
     if given.shape != (clips,):
         raise HearsayError(f"There are {clips} clips and {given.size} cluster names.")
-    names = given.tolist()
-    known = (name for name in set(names) if str(name) not in ("", "None", "nan", "<NA>"))
+    codes, names = pd.factorize(given)
+    known = (name for name in names if str(name) not in ("", "None", "nan", "<NA>"))
     numbers = {name: number for number, name in enumerate(sorted(known, key=str))}
-    return np.array([numbers.get(name, -1) for name in names])
+    return np.array([*(numbers.get(name, -1) for name in names), -1])[codes]
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,11 @@ class Clusters:
         ``clips`` and ``unit`` are what the note calls the clips and a cluster.
         """
         named = numbers >= 0
-        distinct, of_named = np.unique(numbers[named], return_inverse=True)
+        is_used = np.bincount(numbers[named]) > 0
+        distinct, of_named = np.flatnonzero(is_used), (is_used.cumsum() - 1)[numbers[named]]
         if len(distinct) < 2:
             cause = f"one {unit}" if len(distinct) else f"no {unit} known"
-            if voices is not None and len(np.unique(voices[voices >= 0])) > 1:
+            if voices is not None and np.count_nonzero(np.bincount(voices[voices >= 0])) > 1:
                 by_voice = cls.of(voices, clips, "voice")
                 note = join_notes(f"{cause}, so voices are resampled", by_voice.note)
                 return replace(by_voice, note=note)

@@ -66,3 +66,5 @@ COSTS: Costs = MappingProxyType(
         "asvspoof5": Cost(prior=0.05, false_alarm=1, miss=10),
     }
 )
+CHALLENGE_COSTS = ("brief", "sponsor_code", "as_scored")
+"""Three readings of the rules of the challenge that the first HEARSAY system was built for."""

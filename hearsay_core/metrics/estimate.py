@@ -77,17 +77,18 @@ def ceilings(costs: Costs) -> dict[str, float]:
     }
 
 
-def standard_errors(clusters: float) -> float:
+def standard_errors(clusters: float, comparisons: int = 1) -> float:
     """Return how many bootstrap standard errors a 95% interval reaches to either side.
 
     The bootstrap divides a variance by k where k - 1 is due, and a variance estimated from k
-    clusters calls for Student's quantile. With many clusters this is the usual 1.96.
+    clusters calls for Student's quantile. With many clusters this is the usual 1.96. The intervals of
+    several ``comparisons`` share the 5% (Bonferroni).
 
     >>> round(standard_errors(5), 2), round(standard_errors(10_000), 2)
     (3.1, 1.96)
     """
     count = max(clusters, 2)
-    return math.sqrt(count / (count - 1)) * float(stdtrit(count - 1, 1 - TAIL))
+    return math.sqrt(count / (count - 1)) * float(stdtrit(count - 1, 1 - TAIL / comparisons))
 
 
 def around(values: np.ndarray, reach: float) -> np.ndarray:

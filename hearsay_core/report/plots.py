@@ -26,7 +26,7 @@ _CLASSES: dict[str, dict[str, Any]] = {
     "real": {"color": _COLOURS[0], "fill": True, "alpha": 0.5},
     "synthetic": {"color": _COLOURS[1], "linewidth": 1.6},
 }
-_DET_TICKS = np.array([0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95])
+_DET_TICKS = np.array([0.0001, 0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95])
 _WIDTH = 7.0
 _STYLE = {
     "figure.constrained_layout.use": True,
@@ -49,22 +49,24 @@ def det_curves(trials: Trials) -> Figure:
     """Plot misses against false alarms on normal-deviate axes. Lower left is better."""
     figure = Figure(figsize=(_WIDTH, 4.8))
     axes = figure.subplots()
+    curves = [det_curve(scores, is_fake)[:2] for scores, is_fake in trials.values()]
+    low, high = _det_limits(curves)
     lines = []
-    for place, (scores, is_fake) in enumerate(trials.values()):
-        false_alarms, misses, _ = det_curve(scores, is_fake)
-        # Rates of 0 and 1 lie at infinity: draw them on the frame, so that no curve vanishes.
-        x, y = (np.clip(rate, 0.0005, 0.98) for rate in (false_alarms, misses))
+    for place, curve in enumerate(curves):
+        # Rates of 0 lie at infinity: draw them on the frame, so that no curve vanishes.
+        x, y = (np.clip(rate, low, 1 - low / 10) for rate in curve)
         dashes = _DASHES[place % len(_DASHES)]
-        lines += axes.plot(x, y, dashes, color=_colour(place), clip_on=False, zorder=3)
-    lines += axes.plot([0.02, 0.98], [0.98, 0.02], color="#999999", linewidth=0.8)
+        lines += axes.plot(x, y, dashes, color=_colour(place), linewidth=1.8, zorder=3)
+    lines += axes.plot([low, high], [low, high], color="#999999", linewidth=0.8)
     axes.set_xscale("function", functions=(ndtri, ndtr))
     axes.set_yscale("function", functions=(ndtri, ndtr))
+    ticks = _DET_TICKS[(low <= _DET_TICKS) & (high >= _DET_TICKS)]
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_ticks(_DET_TICKS, [_percent(tick) for tick in _DET_TICKS])
-    axes.set(xlim=(0.0005, 0.98), ylim=(0.0005, 0.98), box_aspect=1)
+        axis.set_ticks(ticks, [_percent(tick) for tick in ticks])
+    axes.set(xlim=(0.95 * low, high), ylim=(0.95 * low, high), box_aspect=1)
     axes.set(xlabel="False alarms (real speech flagged)", ylabel="Misses (synthetic speech passed)")
     axes.grid()
-    axes.legend(lines, [*trials, "chance"], loc="upper left", bbox_to_anchor=(1.02, 1))
+    axes.legend(lines, [*trials, "equal errors"], loc="upper left", bbox_to_anchor=(1.02, 1))
     return figure
 
 
@@ -165,6 +167,15 @@ def bars(frame: pd.DataFrame, label: str, percent: bool | None = None) -> Figure
     ]
     _legend(figure, handles, frame)
     return figure
+
+
+def _det_limits(curves: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[float, float]:
+    """Frame every curve's equal-error point with room around it, down to what can be resolved."""
+    equal = [np.maximum(*curve).min() for curve in curves]
+    finest = min(rate[rate > 0].min() for curve in curves for rate in curve)
+    low = _DET_TICKS[: max(1, np.searchsorted(_DET_TICKS, max(min(equal) / 10, finest), "right"))]
+    high = _DET_TICKS[np.searchsorted(_DET_TICKS, min(max(3 * max(equal), 0.2), 0.95))]
+    return float(min(low[-1], 0.02)), float(high)
 
 
 def _percent(rate: float, _tick: float = 0) -> str:

@@ -3,8 +3,10 @@
 from hearsay_core.tables.cells import (
     escape_formulas,
     holds_pairs,
+    one_spelling,
     parse_labels,
     parse_scores,
+    plain_name,
     plain_word,
     refuse_repeats,
 )
@@ -28,8 +30,10 @@ __all__ = [
     "is_own_table",
     "is_study_table",
     "match_names",
+    "one_spelling",
     "parse_labels",
     "parse_scores",
+    "plain_name",
     "plain_word",
     "read_names",
     "read_path_columns",

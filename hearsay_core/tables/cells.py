@@ -1,6 +1,8 @@
 """Interpret the text of a table's cells, naming the line of any that is wrong."""
 
 import re
+import unicodedata
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -9,18 +11,24 @@ from hearsay_core.errors import HearsayError, examples
 
 REAL_WORDS = ("real", "bonafide", "genuine", "human", "authentic", "natural")
 FAKE_WORDS = ("fake", "spoof", "spoofed", "synthetic", "deepfake", "generated")
+KIND_WORDS = ("target", "nontarget", "spoof")
+"""The kinds of trial in speaker verification."""
+_TRUTH_VALUES = {"true": 1, "yes": 1, "false": 0, "no": 0}
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _FORMULA = r"'*[=+\-@\t\r]"  # Leading apostrophes count too, so that escaping can be undone.
 
 
 def parse_labels(cells: pd.Series) -> pd.Series:
-    """Turn label words into "real" or "fake". Of the numbers, 1 is fake.
+    """Turn label words into "real" or "fake". Of numbers and truth values, 1 and True are fake.
 
     >>> parse_labels(pd.Series(["Bona-fide", "SPOOF", "1"])).tolist()
     ['real', 'fake', 'fake']
     """
-    labels = cells.map({cell: label_of(str(cell)) for cell in cells.unique()})
+    known = {cell: label_of(str(cell)) for cell in cells.unique()}
+    labels = cells.map(known)
     advice = "Write real, bonafide or 0 for real speech, and fake, spoof or 1 for synthetic"
+    if "nontarget" in map(plain_word, map(str, known)):
+        advice = "For the scores of speaker verification, use --sasv"
     _refuse(cells, labels.isna(), "unknown label(s)", advice)
     return labels.astype(str)
 
@@ -30,9 +38,13 @@ def parse_scores(cells: pd.Series, names: pd.Series | None = None) -> np.ndarray
 
     A pair ``[fake logit, real logit]`` becomes the first less the second.
 
-    >>> parse_scores(pd.Series(["0,5", "-2"])).tolist()
-    [0.5, -2.0]
+    >>> parse_scores(pd.Series(["0,5", "-2", "25%"])).tolist()
+    [0.5, -2.0, 0.25]
     """
+    with suppress(ValueError):  # Plain numbers, as programs write them, need no second look.
+        scores = cells.to_numpy(object).astype(float)
+        if np.isfinite(scores).all():
+            return scores
     text = cells.astype(str).str.replace("−", "-")
     if holds_pairs(text):
         pairs = text.str.extract(rf"^\[\s*({NUMBER})[,\s]+({NUMBER})\s*\]$").astype(float)
@@ -42,8 +54,7 @@ def parse_scores(cells: pd.Series, names: pd.Series | None = None) -> np.ndarray
             unclear = text.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}")
             advice = "Other scores have a decimal point: write these with one too"
             _refuse(cells, unclear, "score(s) whose comma may mark thousands", advice, names)
-        text = text.str.replace(",", ".")
-        scores = text.where(text.str.fullmatch(NUMBER)).astype(float).to_numpy()
+        scores = text.map(as_number).to_numpy(float, na_value=np.nan)
     advice = "Score those clips again, or remove their rows"
     _refuse(cells, ~np.isfinite(scores), "score(s) that are not finite numbers", advice, names)
     return scores
@@ -51,7 +62,7 @@ def parse_scores(cells: pd.Series, names: pd.Series | None = None) -> np.ndarray
 
 def holds_pairs(cells: pd.Series) -> bool:
     """Tell whether a score column holds pairs of logits, as NII's AntiDeepfake writes them."""
-    return bool(cells.str.startswith("[").all())
+    return all(cell.startswith("[") for cell in cells.head(1)) and cells.str.startswith("[").all()
 
 
 def escape_formulas(table: pd.DataFrame) -> pd.DataFrame:
@@ -74,6 +85,22 @@ def refuse_repeats(names: pd.Series) -> None:
     _refuse(names, names.duplicated(), "repeated name(s)", "Keep one row for each clip")
 
 
+def plain_name(name: str) -> str:
+    """Drop what does not tell two speakers or attacks apart: case, and the coding of accents."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Spell each name as it first appears.
+
+    >>> one_spelling(pd.Series(["A01", "a01"])).tolist()
+    ['A01', 'A01']
+    """
+    first: dict[str, str] = {}
+    spelled = {name: first.setdefault(plain_name(name), name) for name in names.unique()}
+    return names if len(first) == len(spelled) else names.map(spelled)
+
+
 def plain_word(name: str) -> str:
     """Drop what does not matter in a column name or a label: case, spacing and hyphens.
 
@@ -84,14 +111,15 @@ def plain_word(name: str) -> str:
 
 
 def as_number(cell: str) -> float | None:
-    """Return the number that a cell holds, with a decimal point or comma, or else None."""
+    """Return the number that a cell holds, with a decimal point or comma or in percent, or else None."""
     text = cell.replace(",", ".").replace("−", "-")
-    return float(text) if re.fullmatch(NUMBER, text) else None
+    found = re.fullmatch(rf"({NUMBER})(\s*%)?", text)
+    return float(found[1]) / (100 if found[2] else 1) if found else None
 
 
 def label_of(cell: str) -> str | None:
     """Return "real" or "fake", or None if the text is no label."""
-    number = as_number(cell)
+    number = _TRUTH_VALUES.get(plain_word(cell), as_number(cell))
     if plain_word(cell) in REAL_WORDS or number == 0:
         return "real"
     if plain_word(cell) in FAKE_WORDS or number == 1:

@@ -9,17 +9,18 @@ any layout without one.
 """
 
 import csv
+import io
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pandas as pd
 
 from hearsay_core.errors import HearsayError, examples
-from hearsay_core.tables.cells import as_number, label_of, plain_word
+from hearsay_core.tables.cells import KIND_WORDS, as_number, label_of, plain_word
 
 Aliases = Mapping[str, Sequence[str]]
 Rows = dict[int, list[str]]
@@ -48,7 +49,11 @@ class _Format:
 
 
 def read_table(
-    path: Path | str, columns: Aliases, required: Sequence[str], layouts: Sequence[str] = ()
+    path: Path | str,
+    columns: Aliases,
+    required: Sequence[str],
+    layouts: Sequence[str] = (),
+    numeric: str = "",
 ) -> pd.DataFrame:
     """Read a table as text, indexed by line number.
 
@@ -57,41 +62,90 @@ def read_table(
     ``attrs["header"]`` maps each column to its name in the file.
 
     ``layouts`` are the forms that a file without a header may take, such as "name - label",
-    where "-" is a field to drop.
+    where "-" is a field to drop. ``numeric`` is a required column for which any other column of
+    numbers may stand in.
     """
     path = Path(path)
-    lines = _read_lines(path)
-    filled = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
+    content = _read_content(path)
+    filled = ((number, line) for number, line in enumerate(_lines(content), 1) if line.strip())
     sample = dict(islice(filled, SAMPLE_LINES))
+    if not sample:
+        raise HearsayError(f"{path} is empty.")
     usable = [layout.split() for layout in layouts if layout != LIST]
     usable = [layout for layout in usable if set(required) <= set(layout)]
     formats: list[_Format] = []
     for separator in SEPARATORS:
         rows = {number: _cells(line, separator) for number, line in sample.items()}
-        formats += _headed_formats(rows, separator, columns, required)
+        formats += _headed_formats(rows, separator, columns, required, numeric)
         formats += _headerless_formats(rows, separator, usable, required)
     best = max(formats, key=lambda one: one.merit)
     if LIST in layouts and not best.merit[0]:
-        names = {at: [line.strip().strip('"')] for at, line in enumerate(lines, 1) if line.strip()}
-        return _table(path, names, [LIST])
-    if best.header_line:
-        return _with_header(path, lines, best, columns, required)
-    rows = _rows(path, lines, best.separator, skip=0)
-    return _table(path, _join_names(rows) if best.spaced_names else rows, best.names)
+        lines = enumerate(map(str.strip, _lines(content)), 1)
+        return _table(path, {at: [line.strip('"')] for at, line in lines if line}, [LIST])
+    if not best.header_line:
+        return _body(path, content, best)
+    header = sample[best.header_line]
+    if best.merit[0] < len(required):
+        _refuse_header(path, header, best, columns, required)
+    if repeated := [name for name, count in Counter(best.names).items() if name and count > 1]:
+        raise HearsayError(
+            f"{path}, line {best.header_line}: repeated column(s) {examples(repeated)}."
+        )
+    # Pipe-separated corpus files hold transcripts whose quote marks are text and may never close.
+    table = _body(path, content, best, quoted=best.separator != "|" or '"' in header)
+    table.attrs["header"] = dict(zip(best.names, _cells(header, best.separator), strict=True))
+    return table
 
 
-def _read_lines(path: Path) -> list[str]:
+def _read_content(path: Path) -> bytes:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding="utf-8-sig").encode()
     except OSError as error:
         raise HearsayError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise HearsayError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
+
+
+def _lines(content: bytes) -> Iterator[str]:
     # A table that was pasted from Markdown brings its code fences along.
-    lines = ["" if line.startswith("```") else line for line in text.split("\n")]
-    if not any(line.strip() for line in lines):
-        raise HearsayError(f"{path} is empty.")
-    return lines
+    for line in io.BytesIO(content):
+        yield "" if line.startswith(b"```") else line.decode().removesuffix("\n")
+
+
+def _body(path: Path, content: bytes, form: _Format, quoted: bool = True) -> pd.DataFrame:
+    """Read the rows below any header."""
+    table = _plain_body(content, form)
+    if table is not None:
+        table.attrs["source"] = str(path)
+        return table
+    rows = _rows(path, list(_lines(content)), form.separator, form.header_line, quoted)
+    return _table(path, _join_names(rows) if form.spaced_names else rows, form.names)
+
+
+def _plain_body(content: bytes, form: _Format) -> pd.DataFrame | None:
+    """Read rows as programs write them, several times as fast. Return None for any others."""
+    separator = form.separator.encode()
+    untidy = [b'"', b"```", b"\0", b"\xc2\xa0", b"\n\n", b" \n", b"\n ", b" " + separator]
+    untidy += [separator + b" "] + [b"\t"] * (separator != b"\t")
+    if content.startswith((b" ", b"\n")) or any(mark in content for mark in untidy):
+        return None
+    try:
+        table = pd.read_csv(
+            io.BytesIO(content),
+            sep=form.separator,
+            header=None,
+            skiprows=form.header_line,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+        )
+    except ValueError:
+        return None
+    if table.shape[1] != len(form.names) or (table[0] == "").any():
+        return None
+    kept = {place: name for place, name in enumerate(form.names) if name}
+    lines = pd.RangeIndex(len(table), name="line") + form.header_line + 1
+    return table[list(kept)].rename(columns=kept).set_axis(lines).astype(str)
 
 
 def _reader(lines: Sequence[str], separator: str, **dialect: Any) -> Iterator[list[str]]:
@@ -146,21 +200,33 @@ def _column_names(header: Sequence[str], columns: Aliases) -> list[str]:
     names = [cell.lower() for cell in header]
     free = [plain_word(cell) for cell in header]
     for canonical, aliases in columns.items():
-        present = [name for name in map(plain_word, (canonical, *aliases)) if name in free]
+        in_order = aliases if canonical in aliases else (canonical, *aliases)
+        present = [name for name in map(plain_word, in_order) if name in free]
         for place, name in enumerate(free):
             if present and name == present[0]:
                 names[place], free[place] = canonical, ""
+            elif name and names[place] == canonical:  # Another heading came before its own.
+                names[place] = f"other {canonical}"
     return names
 
 
 def _headed_formats(
-    rows: Rows, separator: str, columns: Aliases, required: Sequence[str]
+    rows: Rows, separator: str, columns: Aliases, required: Sequence[str], numeric: str
 ) -> Iterator[_Format]:
     """Yield a format for each line that might be the header."""
     below = [*list(rows.values())[1:], []]
     for (line, cells), next_row in zip(rows.items(), below, strict=True):
         names = _column_names(cells, columns)
         found, known = set(required) & set(names), set(columns) & set(names)
+        others = [cell for name, cell in zip(names, next_row, strict=False) if name not in columns]
+        is_plain_header = all(as_number(cell) is None for cell in cells)
+        if (
+            numeric
+            and known
+            and is_plain_header
+            and any(as_number(one) is not None for one in others)
+        ):
+            found.add(numeric)
         # A title can hold a column's name too, but is seldom as wide as the row below it.
         merit = (
             len(found),
@@ -202,25 +268,18 @@ def _fits(row: Sequence[str], layout: Sequence[str]) -> bool:
         return False
     if "label" in fields and label_of(fields["label"]) is None:
         return False
+    if "kind" in fields and plain_word(fields["kind"]) not in KIND_WORDS:
+        return False
     return fields.get("name") != ""
 
 
-def _with_header(
-    path: Path, lines: list[str], form: _Format, columns: Aliases, required: Sequence[str]
-) -> pd.DataFrame:
-    line, header = form.header_line, lines[form.header_line - 1]
-    missing = [name for name in required if name not in form.names]
-    if missing:
-        wanted = " and no ".join(
-            f"{name} column (headed {' or '.join((name, *columns.get(name, ())))})"
-            for name in missing
-        )
-        raise HearsayError(f"{path} has no {wanted}. Line {line} reads {header.strip()[:120]!r}.")
-    repeated = [name for name, count in Counter(form.names).items() if name and count > 1]
-    if repeated:
-        raise HearsayError(f"{path}, line {line}: repeated column(s) {examples(repeated)}.")
-    # Pipe-separated corpus files hold transcripts whose quote marks are text and may never close.
-    quoted = form.separator != "|" or '"' in header
-    table = _table(path, _rows(path, lines, form.separator, line, quoted), form.names)
-    table.attrs["header"] = dict(zip(form.names, _cells(header, form.separator), strict=True))
-    return table
+def _refuse_header(
+    path: Path, header: str, form: _Format, columns: Aliases, required: Sequence[str]
+) -> NoReturn:
+    wanted = " and no ".join(
+        f"{name} column (headed {' or '.join(dict.fromkeys((name, *columns.get(name, ()))))})"
+        for name in required
+        if name not in form.names
+    )
+    shown = header.strip()[:120]
+    raise HearsayError(f"{path} has no {wanted}. Line {form.header_line} reads {shown!r}.")

@@ -1,6 +1,6 @@
 """Score files and keys: their columns, and the layouts of those that have no header."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +14,18 @@ TRIAL_COLUMNS: Aliases = {
         *("recording", "audio_path", "wav_path"),
     ),
     "score": ("cm-score", "scores", "llr", "logit", "probability", "prob", "prediction"),
-    "label": ("cm-label", "labels", "target", "key", "class", "truth", "is_fake", "ground_truth"),
+    "label": (
+        "cm-label",
+        "labels",
+        "target",
+        "key",
+        "class",
+        "truth",
+        "is_fake",
+        "is_spoof",
+        "is_synthetic",
+        "ground_truth",
+    ),
     "generator": ("attack", "attack_id", "method_name", "model_name", "system"),
     "speaker": ("speaker_id", "spk"),
 }
@@ -44,9 +55,20 @@ HEADERLESS_LAYOUTS = (
 _STUDY_COLUMNS = {"name", "score", "label", "generator", "family", "group", "speaker"}
 
 
-def read_trials(path: Path | str, required: Sequence[str]) -> pd.DataFrame:
-    """Read a score file or a key: `TRIAL_COLUMNS` under a header, or a headerless layout."""
-    table = read_table(path, TRIAL_COLUMNS, required, HEADERLESS_LAYOUTS)
+def read_trials(
+    path: Path | str,
+    required: Sequence[str],
+    headings: Mapping[str, str] | None = None,
+    any_score: bool = False,
+) -> pd.DataFrame:
+    """Read a score file or a key: `TRIAL_COLUMNS` under a header, or a headerless layout.
+
+    ``headings`` come before a column's usual ones. With ``any_score``, a column of numbers under
+    any heading will do for the required ``score``.
+    """
+    chosen = {name: (first, name, *TRIAL_COLUMNS[name]) for name, first in (headings or {}).items()}
+    columns = {**TRIAL_COLUMNS, **chosen}
+    table = read_table(path, columns, required, HEADERLESS_LAYOUTS, "score" * any_score)
     if is_own_table(table) or is_study_table(table):
         return unescape_formulas(table)
     return table
