@@ -7,7 +7,7 @@ import psutil
 import torch
 
 from hearsay_core import parallel
-from hearsay_core.features.device import best_device
+from hearsay_core.features import device
 
 
 def machine() -> pd.DataFrame:
@@ -18,6 +18,6 @@ def machine() -> pd.DataFrame:
         "memory": f"{psutil.virtual_memory().total / 1e9:.0f} GB",
         "instructions": torch.backends.cpu.get_cpu_capability(),
         "bfloat16": "yes" if torch.cpu._is_avx512_bf16_supported() else "no",
-        "device": best_device().type,
+        "device": device.chosen(),
     }
     return pd.Series(facts, name="value").rename_axis("fact").to_frame()

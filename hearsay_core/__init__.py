@@ -72,7 +72,7 @@ def score(
     >>> rows[rows["verdict"] == "likely_synthetic"]  # doctest: +SKIP
     """
     # Imported here, so that ``hearsay --help`` stays instant.
-    from hearsay_core.errors import HearsayError
+    from hearsay_core.errors import STUDY_PACKAGES, HearsayError, require
     from hearsay_core.scoring import run, storage
 
     if model and study is not None:
@@ -81,6 +81,7 @@ def score(
     def open_scorer(files: Sequence[Path]) -> Scorer:
         if study is None:
             return storage.load(Path(model or storage.SHIPPED))
+        require(*STUDY_PACKAGES)
         from hearsay_core.study.scorers import open_study_scorer
 
         return open_study_scorer(study, files)

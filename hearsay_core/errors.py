@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 
+STUDY_PACKAGES = ("pyarrow", "sklearn", "papermill")
+"""Some of those that only the ``study`` extra installs, by which to tell that it is there."""
+
 
 class HearsayError(ValueError):
     """Bad input or a refused step. The message names the cause and, where it can, the remedy."""

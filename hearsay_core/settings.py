@@ -42,11 +42,15 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(read_yaml(path))
         except ValidationError as error:
-            lines = [_shortened(_explain(problem)) for problem in error.errors()[:MOST_PROBLEMS]]
-            if error.error_count() > MOST_PROBLEMS:
-                lines.append(f"  and {error.error_count() - MOST_PROBLEMS:,} more")
-            problems = "\n".join(lines)
-            raise HearsayError(f"{path} is not valid:\n{problems}") from None
+            raise HearsayError(f"{path} is not valid:\n{explained(error)}") from None
+
+
+def explained(error: ValidationError) -> str:
+    """Give a line for each of the first problems."""
+    lines = [_shortened(_explain(problem)) for problem in error.errors()[:MOST_PROBLEMS]]
+    if error.error_count() > MOST_PROBLEMS:
+        lines.append(f"  and {error.error_count() - MOST_PROBLEMS:,} more")
+    return "\n".join(lines)
 
 
 def read_yaml(path: Path) -> Any:

@@ -77,7 +77,7 @@ def test_a_fine_tuned_detector_names_the_version_of_its_own_architecture(tmp_pat
 def test_torch_agrees_about_bfloat16():
     import torch
 
-    if device.best_device().type != "cpu":
+    if device.kind() != "cpu":
         pytest.skip("beside a GPU, the answer is torch's own")
     assert device.has_bfloat16() == torch.cpu._is_avx512_bf16_supported()
 

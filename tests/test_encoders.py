@@ -11,11 +11,10 @@ import transformers
 from onnxruntime import InferenceSession
 from onnxruntime.quantization import quantize_dynamic
 
-from hearsay_core import store
 from hearsay_core.audio.effects import change_speed
 from hearsay_core.audio.prepare import Preparation, prepare
 from hearsay_core.errors import HearsayError
-from hearsay_core.features import extract, quantised
+from hearsay_core.features import extract, int8
 from hearsay_core.features.activations import activations
 from hearsay_core.features.encoder import Encoder
 from hearsay_core.features.frames import Frames
@@ -62,7 +61,7 @@ def test_hidden_states_equal_those_of_transformers(encoder):
     [(_, found)] = activations(encoder, HIDDEN, [tiny.voice(0)])
     expected = stock_hidden_states(encoder, tiny.voice(0))
     for tap in HIDDEN:
-        torch.testing.assert_close(found[tap], expected[tap[1]][0], atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(found[tap], expected[tap[1]][0].numpy(), atol=1e-4, rtol=1e-4)
 
 
 def test_nothing_after_the_last_tap_is_loaded_or_run(encoder):
@@ -91,7 +90,7 @@ def test_bfloat16_is_close_to_float32(encoder):
 
 @pytest.fixture
 def converted(tmp_path, monkeypatch):
-    monkeypatch.setattr(quantised, "folder", lambda: tmp_path / "converted")
+    monkeypatch.setattr(int8, "folder", lambda: tmp_path / "converted")
     return tmp_path / "converted"
 
 
@@ -108,8 +107,9 @@ def test_int8_is_close_to_float32_at_any_length_and_in_any_company(encoder, conv
         [(_, alone)] = activations(reduced, taps, [wave])
         for tap in taps:
             torch.testing.assert_close(fast[index][tap], alone[tap])
-            assert torch.dist(fast[index][tap], exact[index][tap]) < 0.05 * exact[index][tap].norm()
-        assert not torch.allclose(fast[index]["inner", 2], exact[index]["inner", 2])
+            error = np.linalg.norm(fast[index][tap] - exact[index][tap])
+            assert error < 0.05 * np.linalg.norm(exact[index][tap])
+        assert not np.allclose(fast[index]["inner", 2], exact[index]["inner", 2])
 
 
 @pytest.mark.parametrize("precision", ["float32", "int8"])
@@ -133,7 +133,7 @@ def test_whisper_takes_a_wave_past_its_limit_in_pieces(tmp_path, converted, prec
     found = dict(activations(encoder, HIDDEN, [wave, *np.split(wave, 3)]))
     pieces = [found[index]["hidden", 2] for index in (1, 2, 3)]
     assert found[0]["hidden", 2].shape == (120, 16)
-    torch.testing.assert_close(found[0]["hidden", 2], torch.cat(pieces))
+    torch.testing.assert_close(found[0]["hidden", 2], np.concatenate(pieces))
 
 
 @pytest.mark.parametrize(("samples", "frames"), [(480_159, 1500), (480_160, 1501), (533_333, 1667)])
@@ -160,7 +160,9 @@ def test_w2v_berts_inner_tap_is_the_second_block_after_its_nonlinearity(tmp_path
     front = transformers.SeamlessM4TFeatureExtractor()
     model(**front(tiny.voice(0), sampling_rate=16000, return_tensors="pt"))
     [(_, found)] = activations(encoder, [("inner", 2)], [tiny.voice(0)])
-    torch.testing.assert_close(found["inner", 2], expected[0], atol=1e-5, rtol=1e-3)
+    torch.testing.assert_close(
+        found["inner", 2], expected[0].detach().numpy(), atol=1e-5, rtol=1e-3
+    )
     with pytest.raises(HearsayError, match="has no conv activations"):
         Network(encoder, [("conv", 1)])
     tiny.checkpoint(tmp_path, "w2v_bert", position_embeddings_type="rotary")
@@ -180,10 +182,10 @@ def test_w2v_bert_gives_the_same_values_when_rearranged_for_int8(tmp_path, secon
 def test_w2v_bert_in_int8_quantises_its_layers_up_to_the_tap_and_not_its_input(tmp_path, converted):
     encoder = Encoder(name=str(tiny.checkpoint(tmp_path / "encoder", "w2v_bert")))
     taps, wave = [("hidden", 0), ("inner", 2)], torch.from_numpy(tiny.voice(0))[None]
-    fast, exact = quantised.Quantised(encoder, taps)(wave), Network(encoder, taps)(wave)
-    torch.testing.assert_close(fast["hidden", 0], exact["hidden", 0])
-    [file] = converted.iterdir()
-    graph = onnx.load_from_string(store.ARRAYS.find(file)["graph"].tobytes()).graph
+    fast, exact = int8.Quantised(encoder, taps)(tiny.voice(0)), Network(encoder, taps)(wave)
+    torch.testing.assert_close(fast["hidden", 0], exact["hidden", 0][0].detach().numpy())
+    [file] = converted.glob("*/graph.onnx")
+    graph = onnx.load(file, load_external_data=False).graph
     operations = [node.op_type for node in graph.node]
     # A layer has 4 feed-forward, 4 attention and 2 pointwise products. The last follows the tap.
     assert (operations.count("MatMulInteger"), operations.count("Conv")) == (19, 2)
@@ -203,16 +205,16 @@ def test_one_huge_frame_does_not_round_the_others_away_in_int8(tmp_path):
     np.testing.assert_allclose(found[0, 1:], product(states)[0, 1:], atol=0.05)
 
 
-def test_a_converted_encoder_runs_without_transformers(tmp_path, converted):
+def test_a_converted_encoder_runs_without_torch(tmp_path, converted):
     folder = tiny.checkpoint(tmp_path / "encoder")
-    quantised.Quantised(Encoder(name=str(folder)), [("inner", 1)])
+    int8.Quantised(Encoder(name=str(folder)), [("inner", 1)])
     code = f"""
 import pathlib, sys, numpy
-from hearsay_core.features import moments, quantised
-quantised.folder = lambda: pathlib.Path({str(converted)!r})
+from hearsay_core.features import moments, int8
+int8.folder = lambda: pathlib.Path({str(converted)!r})
 encoder = dict(name={str(folder)!r}, precision="int8")
 values = moments.Moments(encoder=encoder, taps=[("inner", 1)]).of(numpy.ones(8000, "float32"))
-print(values.shape, "transformers" in sys.modules)
+print(values.shape, "torch" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "(1, 2, 32) False\n"
 
@@ -223,30 +225,31 @@ def test_an_encoder_is_converted_once_and_again_when_it_changes_or_is_damaged(
     encoder = Encoder(name=str(tiny.checkpoint(tmp_path / "encoder")))
 
     def run():
-        found = quantised.Quantised(encoder, HIDDEN)(torch.from_numpy(tiny.voice(0))[None])
+        found = int8.Quantised(encoder, HIDDEN)(tiny.voice(0))
         return found["hidden", 2].sum().item(), "Converting" in capsys.readouterr().err
 
     first, _ = run()
     assert run() == (first, False)
     assert not [line for line in caplog.records if line.name == "root"]
-    [file] = converted.iterdir()
-    file.write_bytes(file.read_bytes()[:-1] + b"?")
-    assert run() == (first, True)
+    for name, is_traced in {"0.bin": False, "converted.onnx": False, "graph.onnx": True}.items():
+        [file] = converted.glob(f"*/{name}")
+        file.write_bytes(file.read_bytes()[:-1] + b"?")
+        assert run() == (first, is_traced)
     tiny.checkpoint(tmp_path / "encoder", seed=1)
     assert run()[0] != first
 
 
 def test_running_out_of_memory_halves_the_batch(encoder, monkeypatch):
-    waves, sizes, forward = [tiny.voice(seed) for seed in range(4)], [], Network.forward
+    waves, sizes, forward = [tiny.voice(seed) for seed in range(4)], [], Network.encode
     expected = dict(activations(encoder, HIDDEN, waves))
 
     def cramped(network, batch):
         sizes.append(len(batch))
         if len(batch) > 1:
-            raise torch.OutOfMemoryError
+            raise RuntimeError("MPS backend out of memory (MPS allocated: 8 GB)")
         return forward(network, batch)
 
-    monkeypatch.setattr(Network, "forward", cramped)
+    monkeypatch.setattr(Network, "encode", cramped)
     torch.testing.assert_close(dict(activations(encoder, HIDDEN, waves)), expected)
     assert sizes == [4, 2, 1, 1, 1, 1]
 

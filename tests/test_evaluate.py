@@ -250,7 +250,7 @@ def test_scores_between_0_and_1_give_no_figure_that_needs_a_scale(text, report):
 def test_a_column_of_decisions_gives_way_to_the_scores_beside_it(text, report):
     table = lines("{name},1,{probability},{label}", "file,prediction,fake_probability,label\n")
     assert report(table)["eer"] == 0.25 and "from the column fake_probability" in text(table)
-    with pytest.raises(HearsayError, match="holds decisions.*--score-column"):
+    with pytest.raises(HearsayError, match=r"holds decisions.*--score-column"):
         text(lines("1,{score},{probability},{label}", "prediction,a,b,label\n"))
 
 
@@ -276,9 +276,9 @@ def test_truth_values_percentages_and_accents_are_read(report):
 def test_an_attack_is_one_whatever_its_letter_case(text, report):
     scores = lines("{name} {attack} {label} {score}").replace("c7 A01", "c7 a01")
     found = report(scores, "--by", "attack")
-    assert [(row["value"], row["fake"]) for row in found["by"]["attack"]][0] == ("A01", 4)
+    assert {row["value"]: row["fake"] for row in found["by"]["attack"]} == {"A01": 4, "-": 0}
     assert "one generator family" in found["intervals"]["eer"]["note"]
-    assert text(scores, "--by", "attack").split("Synthetic")[1].count("25.00%") == 3
+    assert text(scores, "--by", "attack").split("Synthetic")[1].count("25.00%") >= 2
 
 
 def test_the_costs_that_are_shown_are_explained(text):

@@ -9,7 +9,7 @@ import pytest
 import tiny
 
 from hearsay_core import parallel
-from hearsay_core.features import acoustic, architectures, device, extract, quantised
+from hearsay_core.features import acoustic, architectures, device, extract, int8
 from hearsay_core.features.acoustic import Acoustic
 from hearsay_core.features.frames import Frames
 from hearsay_core.features.moments import Moments
@@ -30,7 +30,7 @@ def prepared(tmp_path_factory):
 
 @pytest.fixture
 def study(prepared, tmp_path, monkeypatch):
-    monkeypatch.setattr(quantised, "folder", lambda: tmp_path / "converted")
+    monkeypatch.setattr(int8, "folder", lambda: tmp_path / "converted")
     return tiny.copy(prepared[0], tmp_path / "workspace")
 
 

@@ -6,7 +6,7 @@ import json
 import feature_pins
 import pytest
 
-from hearsay_core.features import Feature, quantised
+from hearsay_core.features import Feature, int8
 from hearsay_core.settings import kinds
 
 PINS = json.loads(feature_pins.FILE.read_text())
@@ -20,7 +20,7 @@ def cases(tmp_path_factory):
 
 @pytest.mark.parametrize("name", PINS)
 def test_values_stay_while_the_version_does(cases, name, tmp_path, monkeypatch):
-    monkeypatch.setattr(quantised, "folder", lambda: tmp_path)
+    monkeypatch.setattr(int8, "folder", lambda: tmp_path)
     case, pin = cases[name], PINS[name]
     assert case.versions == pin["versions"], f"{name} was pinned at another version: {STORE}."
     expected = pytest.approx(pin["values"], rel=case.tolerance, abs=case.tolerance)

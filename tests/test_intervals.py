@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from hearsay_core import metrics
-from hearsay_core.metrics import bootstrap, resampling
+from hearsay_core.metrics import bootstrap, resampling, thinning
 
 
 def sample(clusters=12, each=20, spread=1.0):
@@ -33,15 +33,27 @@ def test_a_draw_equals_the_metrics_of_the_clips_it_picked():
     scores, is_fake, clusters = sample(clusters=5, each=30)
     scores = scores.round(1)  # Ties, within and between the classes.
     real, fake = bootstrap._class_clusters(is_fake, clusters, None)
-    measure = bootstrap._measurer(scores, is_fake, real, fake, metrics.COSTS, [0.01])
-    rng = np.random.default_rng(1)
-    real_picked, fake_picked = real.draw(30, rng), fake.draw(30, rng)
-    found = measure(real_picked, fake_picked)
+    found = bootstrap._drawn(scores, is_fake, (real, fake), metrics.COSTS, [0.01], 40, seed=1)
+    real_rng, fake_rng = np.random.default_rng(1).spawn(2)
+    real_picked, fake_picked = real.draw(30, real_rng), fake.draw(30, fake_rng)
     for draw in range(30):
         times = np.append(real_picked[draw, real.of_clip], fake_picked[draw, fake.of_clip])
         picked = scores.repeat(times), is_fake.repeat(times)
         expected = metrics.summary(*picked) | {"auc": metrics.auc(*picked)}
-        assert {name: values[draw] for name, values in found.items()} == pytest.approx(expected)
+        assert {name: values[1 + draw] for name, values in found.items()} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("clusters", "slack"), [(12, 0.03), (None, 0.15)])
+def test_a_large_sample_keeps_its_values_and_its_intervals_widths(clusters, slack, monkeypatch):
+    scores, is_fake, names = sample(clusters=12, each=500)
+    arguments = scores, is_fake, clusters and names
+    exact = metrics.intervals(*arguments, draws=400)
+    monkeypatch.setattr(thinning, "LEAST_CLIPS", 0)
+    for name, thinned in metrics.intervals(*arguments, draws=400).items():
+        assert thinned.value == pytest.approx(exact[name].value, abs=1e-12)
+        assert thinned.high - thinned.low == pytest.approx(
+            exact[name].high - exact[name].low, slack
+        )
 
 
 def test_batches_do_not_change_the_result(monkeypatch):

@@ -15,6 +15,7 @@ __all__ = [
     "PREPARATION_VERSION",
     "Preparation",
     "band_match",
+    "net_speech",
     "prepare",
     "prepare_trimmed",
     "rms",
@@ -52,9 +53,7 @@ def prepare_trimmed(
 ) -> np.ndarray:
     """Do the steps of `prepare` that follow the trim."""
     if settings.drop_pauses:
-        speech = speech_frames(samples, settings)
-        if speech.any():
-            samples = samples[: len(speech) * FRAME][np.repeat(speech, FRAME)]
+        samples = net_speech(samples, settings)
     samples = _crop(samples, settings, rng)
     if degrade:
         samples = degrade(samples)
@@ -88,6 +87,12 @@ def _with_noise_floor(samples: np.ndarray, under_db: float) -> np.ndarray:
 def _white_noise() -> np.ndarray:
     rng = np.random.RandomState(0)  # NumPy promises a lasting stream only for this generator.
     return rng.standard_normal(_NOISE_SAMPLES).astype(np.float32)
+
+
+def net_speech(samples: np.ndarray, settings: Preparation) -> np.ndarray:
+    """Keep the frames that hold speech, or everything if none does."""
+    speech = speech_frames(samples, settings)
+    return samples[: len(speech) * FRAME][np.repeat(speech, FRAME)] if speech.any() else samples
 
 
 def speech_frames(samples: np.ndarray, settings: Preparation) -> np.ndarray:
@@ -131,7 +136,11 @@ def _crop(
 
 @cache
 def _low_pass(cutoff_hz: float, transition_hz: float, attenuation_db: float) -> np.ndarray:
-    from scipy.signal import firwin, kaiserord
-
-    count, beta = kaiserord(attenuation_db, transition_hz / (RATE / 2))
-    return firwin(count | 1, cutoff_hz, window=("kaiser", beta), fs=RATE)
+    """Design SciPy's ``firwin`` with ``kaiserord``, whose import takes half a second."""
+    count = (
+        int(np.ceil((attenuation_db - 7.95) / 2.285 / (2 * np.pi * transition_hz / RATE) + 1)) | 1
+    )
+    over = attenuation_db - 21
+    beta = 0.1102 * (attenuation_db - 8.7) if over > 29 else 0.5842 * over**0.4 + 0.07886 * over
+    taps = np.sinc(2 * cutoff_hz / RATE * (np.arange(count) - count // 2)) * np.kaiser(count, beta)
+    return taps / taps.sum()

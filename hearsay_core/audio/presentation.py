@@ -10,6 +10,8 @@ from hearsay_core.audio import RATE, effects
 from hearsay_core.audio.codecs import Codec, round_trip
 from hearsay_core.audio.prepare import rms, with_rms
 
+CHECKPOINTS = (2, 3, 6, 9, 12, 15)
+"""Seconds of net speech after which the paper makes a decision."""
 _NARROW_HZ = (300, 3400)
 _WIDE_HZ = (50, 7000)
 _LINES: tuple[tuple[Codec, tuple[int, ...], tuple[int, int]], ...] = (

@@ -1,7 +1,10 @@
-"""Find speech with Silero's voice activity detector."""
+"""Find speech with Silero's voice activity detector.
+
+Its model is copied from the package silero-vad 6.2.3, which would bring PyTorch along.
+"""
 
 from functools import cache
-from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,6 +49,5 @@ def _session() -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # Importing silero_vad would import torch; only its model file is needed.
-    model = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")
+    model = Path(__file__).with_name("silero") / "silero_vad_16k_sequence.onnx"
     return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])

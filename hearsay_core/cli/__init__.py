@@ -12,7 +12,15 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 
-from hearsay_core.errors import HearsayError
+from hearsay_core.errors import HearsayError, not_installed
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # It takes as long to import as --help to run.
+
+        print(f"hearsay {version('hearsay')}")
+        parser.exit()
 
 
 def parser() -> argparse.ArgumentParser:
@@ -20,6 +28,7 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         "hearsay", description="Validate synthetic-speech detectors, and score recordings."
     )
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = top.add_subparsers(required=True, metavar="COMMAND")
     for found in pkgutil.iter_modules(__path__):
         if found.name.startswith("_"):
@@ -44,6 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except (HearsayError, OSError) as error:
         print(f"hearsay: {error}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:
+        print(f"hearsay: {not_installed(str(error.name).partition('.')[0])}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--higher",
         default="synthetic",
         metavar="CLASS",
-        help="what a higher score means: synthetic (the default), real, or a list like real,synthetic",
+        help="what a higher score means: synthetic (default), real, or one for each system",
     )
     add("--probabilities", action="store_true", help="scores are not log-likelihood ratios")
     add("--llr", action="store_true", help="they are, though all lie between 0 and 1")

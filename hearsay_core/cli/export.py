@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hearsay_core.cli._arguments import add_study
+from hearsay_core.errors import STUDY_PACKAGES, require
 
 if TYPE_CHECKING:
     from hearsay_core.metrics import Estimate
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require(*STUDY_PACKAGES)
     from hearsay_core.scoring import storage
     from hearsay_core.study import record
     from hearsay_core.study.config import load_study

@@ -5,6 +5,7 @@ import sys
 from contextlib import ExitStack
 
 from hearsay_core.cli._arguments import add_scheduler, add_study
+from hearsay_core.errors import STUDY_PACKAGES, require
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require(*STUDY_PACKAGES)
     from hearsay_core.study import provenance
     from hearsay_core.study.clips import load_data
     from hearsay_core.study.config import default_study, load_study

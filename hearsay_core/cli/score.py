@@ -38,8 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the table, and nothing else, on standard output; for a terminal, an overview."""
     from hearsay_core import score
+    from hearsay_core.parallel.allocator import keep_freed_memory
     from hearsay_core.scoring.terminal import overview
 
+    keep_freed_memory()
     names = ("template", "json", "html", "study", "model", "prior", "far")
     options = {name: getattr(args, name) for name in names}
     is_watched = sys.stdout.isatty() and bool(args.out or not args.template)

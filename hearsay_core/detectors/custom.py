@@ -1,5 +1,6 @@
 """A trainable detector of the user's own, in a Python file."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,8 @@ class Custom(Detector):
 
     python: user_code.ClassAddress
     """``file.py:Class``, from the study's folder."""
+    arguments: user_code.Arguments = "{}"
+    """Keyword arguments with which the class is made, such as ``{depth: 3}``."""
     uses: tuple[str, ...] = ()
     """Other files that the class reads, so that a change to one outdates its fits."""
 
@@ -74,7 +77,7 @@ class Custom(Detector):
         # A new module and instance each time, so that no fold's state reaches another's scores.
         kind = user_code.load_class(self.python)
         try:
-            return getattr(kind(), method)(*arguments)
+            return getattr(kind(**json.loads(self.arguments)), method)(*arguments)
         except Exception as error:
             raise HearsayError(f"{method} of {self.python} failed: {error!r}") from error
 

@@ -1,19 +1,14 @@
 """Signal features into boosted trees."""
 
-from functools import lru_cache
-from typing import TYPE_CHECKING
-
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from hearsay_core.detectors import _trees
 from hearsay_core.detectors._tabular import Tabular
 from hearsay_core.features import Feature
 from hearsay_core.features.acoustic import Acoustic
 from hearsay_core.features.examples import Examples
 from hearsay_core.store import Arrays
-
-if TYPE_CHECKING:
-    import lightgbm
 
 
 class Handcrafted(Tabular):
@@ -38,13 +33,11 @@ class Handcrafted(Tabular):
         return [self.acoustic]
 
     def fit(self, examples: Examples, seed: int) -> Arrays:
-        import lightgbm
-
         rows = examples.rows
         inputs = examples.on_disk(self.inputs)
-        data = lightgbm.Dataset(inputs, rows["is_fake"], weight=rows["weight"])
         parameters = {
             "objective": "binary",
+            "num_iterations": self.trees,
             "learning_rate": self.learning_rate,
             "num_leaves": self.leaves,
             "min_data_in_leaf": self.least_rows_in_leaf,
@@ -58,20 +51,11 @@ class Handcrafted(Tabular):
             "num_threads": 1,  # Folds run side by side.
             "verbosity": -1,
         }
-        text = lightgbm.train(parameters, data, self.trees).model_to_string()
+        text = _trees.grow(inputs, rows["is_fake"], rows["weight"], parameters)
         return {"trees": np.frombuffer(text.encode(), np.uint8)}
 
     def score(self, weights: Arrays, examples: Examples) -> np.ndarray:
-        trees = _booster(weights["trees"].tobytes())
-        return np.asarray(trees.predict(self.inputs(examples), raw_score=True, num_threads=1))
-
-
-@lru_cache(maxsize=4)
-def _booster(text: bytes) -> "lightgbm.Booster":
-    """Parsing the trees takes longer than scoring a batch of windows with them."""
-    import lightgbm
-
-    return lightgbm.Booster(model_str=text.decode())
+        return _trees.predict(weights["trees"].tobytes(), self.inputs(examples))
 
 
 KIND = Handcrafted

@@ -1,6 +1,7 @@
 """Tables of figures with intervals, and their layout for a terminal, a spreadsheet or a paper.
 
-In a table, the column ``eer`` has its interval in ``eer_low`` and ``eer_high``. Rates are fractions.
+In a table, the column ``eer`` has its interval in ``eer_low`` and ``eer_high``. Rates are
+fractions.
 """
 
 import re
@@ -82,18 +83,13 @@ def as_format(table: pd.DataFrame, format: str = "text", across: str | None = No
         raise HearsayError(unknown("format", format, FORMATS))
     if format == "csv":
         return _csv(table)
-    shown = cells(table, across)
+    head, rows, levels = grid(table, across)
     escape = {"text": _printable, "markdown": _for_markdown, "latex": _for_latex}[format]
-    levels = shown.index.nlevels
-    head = [escape(_title(name or "")) for name in shown.index.names]
-    head += [escape(str(name)) for name in shown.columns]
-    rows = [
-        [*(escape(str(name)) for name in (key if levels > 1 else [key])), *values]
-        for key, values in zip(shown.index, shown.to_numpy().tolist(), strict=True)
-    ]
+    head = list(map(escape, head))
+    rows = [[*map(escape, row[:levels]), *row[levels:]] for row in rows]
     if format == "latex":
         return _latex(head, rows, levels)
-    sides = ["left"] * levels + ["right"] * shown.shape[1]
+    sides = ["left"] * levels + ["right"] * (len(head) - levels)
     style = "pipe" if format == "markdown" else "simple"
     return tabulate(rows, head, style, disable_numparse=True, colalign=sides if rows else None)
 
@@ -107,7 +103,15 @@ def titled(title: str, laid_out: str, format: str) -> str:
     return headings.get(format, "") + laid_out
 
 
-def cells(table: pd.DataFrame, across: str | None = None) -> pd.DataFrame:
+def grid(table: pd.DataFrame, across: str | None = None) -> tuple[list[str], list[list[str]], int]:
+    """Return the headings and the rows as text, and how many of the columns hold names."""
+    shown = _cells(table, across)
+    head = [*(_title(name or "") for name in shown.index.names), *map(str, shown.columns)]
+    names = shown.index.to_frame().astype(str).to_numpy()
+    return head, np.hstack([names, shown.to_numpy(object)]).tolist(), shown.index.nlevels
+
+
+def _cells(table: pd.DataFrame, across: str | None = None) -> pd.DataFrame:
     """Write each figure with its interval, under its title."""
     names = [name for name in table.columns if not name.endswith(("_low", "_high"))]
     shown = pd.DataFrame(

@@ -194,7 +194,7 @@ def _warnings(trials: Trials, meaning: Meaning, overall: dict[str, Any]) -> Iter
             f"flipped. If a higher score means {other} speech, use --higher {other}."
         )
     if declined := sum(trials.account["declined"].values()):
-        yield f"{declined} clip(s) have no score, or not from every system, and are in none of the figures."
+        yield f"{declined} clip(s) lack a score, and are in none of the figures."
 
 
 def provenance(files: dict[str, Path], request: Request) -> dict[str, Any]:

@@ -49,7 +49,7 @@ class Columns:
 
 
 def read_systems(paths: Sequence[Path], columns: Columns) -> dict[str, pd.DataFrame]:
-    """Return each system's table, with its scores in ``score``, by its file's stem or its column."""
+    """Return each system's table, with its scores in ``score``, by file stem or column."""
     systems = {}
     for path, stem in zip(paths, stems(paths), strict=True):
         table = tables.read_trials(path, ["score"], columns.headings(), any_score=True)

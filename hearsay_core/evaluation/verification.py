@@ -1,4 +1,4 @@
-"""Scores of speaker verification: a verifier's for the t-DCF, and a whole system's for the a-DCF."""
+"""Verification scores: a speaker verifier's for the t-DCF, and a whole system's for the a-DCF."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -3,16 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from pydantic import NonNegativeInt
 
 from hearsay_core.features import Feature, architectures
 from hearsay_core.features.encoder import INT8_VERSION, Encoder, Place
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 class EncoderFeature(Feature):
@@ -68,5 +65,5 @@ class EncoderFeature(Feature):
         return self.extract([self], [wave])[0][0]
 
     @abstractmethod
-    def summarise(self, activations: list["Tensor"]) -> np.ndarray:
-        """Reduce one clip's activations: a (frames, units) tensor for each tap."""
+    def summarise(self, activations: list[np.ndarray]) -> np.ndarray:
+        """Reduce one clip's activations: a (frames, units) array for each tap."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import PositiveInt
 
+from hearsay_core.features import device
 from hearsay_core.features.encoder_feature import EncoderFeature
 
 if TYPE_CHECKING:
@@ -21,10 +22,12 @@ class Frames(EncoderFeature):
     def join(self, parts: Sequence[np.ndarray]) -> np.ndarray:
         return np.concatenate(parts, axis=1)
 
-    def summarise(self, activations: list["Tensor"]) -> np.ndarray:
+    def summarise(self, activations: list[np.ndarray]) -> np.ndarray:
         import torch
 
-        return self.reduce(torch.stack(activations, 1)[None])[0].half().cpu().numpy()
+        states = torch.from_numpy(np.stack(activations, 1)[None])
+        with device.one_core():
+            return self.reduce(states)[0].half().numpy()
 
     def reduce(self, states: "Tensor") -> "Tensor":
         """Normalise and average (clips, frames, taps, units). The last group may be smaller."""

@@ -1,11 +1,12 @@
 """Run a speech encoder only as far as the activations that are wanted."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from safetensors import SafetensorError
@@ -38,10 +39,16 @@ class Network(nn.Module):
 
     def forward(self, waves: Tensor) -> Activations:
         """Map waves of one length to a (waves, frames, units) tensor for each tap."""
-        return self.architecture.activations(waves, self.encode)
+        return self.encode_pieces(self.architecture.inputs(waves.cpu().numpy()))
+
+    def encode_pieces(self, pieces: Sequence[np.ndarray]) -> Activations:
+        """Do the same from the architecture's `inputs`, and join the pieces' frames."""
+        device = next(self.parameters()).device
+        found = [self.encode(torch.from_numpy(piece).to(device)) for piece in pieces]
+        return {tap: torch.cat([piece[tap] for piece in found], dim=1) for tap in self.taps}
 
     def encode(self, inputs: Tensor) -> Activations:
-        """Do the same from the output of the architecture's front end."""
+        """Do the same from one piece."""
         found: Activations = {}
         self._this_thread.found = found
         with suppress(_AllCollectedError):

@@ -1,8 +1,11 @@
 """The raw score of somebody else's trained detector."""
 
+import json
 import math
 import threading
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Literal, Self
 
@@ -36,6 +39,8 @@ class Published(Feature):
     """An ONNX file whose one input is the waveform. Its first output is read."""
     python: user_code.ClassAddress | None = None
     """``file.py:Class``: a torch module, or a class whose instances are called with an array."""
+    arguments: user_code.Arguments = "{}"
+    """Keyword arguments with which that class is made."""
     uses: tuple[str, ...] = ()
     """Other files that the model reads, so that a change to one outdates its scores."""
     trust_remote_code: bool = False
@@ -61,6 +66,8 @@ class Published(Feature):
             raise ValueError(
                 "give 'checkpoint', 'onnx' or 'python'; only the first and last combine"
             )
+        if self.arguments != "{}" and not self.python:
+            raise ValueError("'arguments' needs 'python'")
         if self.hop_samples and not self.window_samples:
             raise ValueError("'hop_samples' needs 'window_samples'")
         if len(self.outputs) > 1 and len(set(self.outputs)) == 1:
@@ -86,19 +93,38 @@ class Published(Feature):
             files += sorted(p for p in graph.parent.iterdir() if p.name.startswith(graph.name))
         return files
 
-    def of(self, wave: np.ndarray) -> np.ndarray:
-        with _loading:
-            model = _model(self, tuple(store.stamp(path) for path in self.files()))
-        logits = np.mean([self._run(model, window) for window in self.windows(wave)], axis=0)
-        is_fake = np.array(self.outputs) == "synthetic"
-        fake = np.logaddexp.reduce(logits[is_fake]) if is_fake.any() else 0
-        real = 0 if is_fake.all() else np.logaddexp.reduce(logits[~is_fake])
-        return np.array([fake - real])
+    @classmethod
+    def extract(
+        cls, features: Sequence[Self], waves: Sequence[np.ndarray]
+    ) -> list[list[np.ndarray]]:
+        return [[np.array([score]) for score in feature.scores(waves)] for feature in features]
 
-    def windows(self, wave: np.ndarray) -> list[np.ndarray]:
-        """Resample, pre-emphasise, pad and cut a prepared waveform."""
-        if self.sample_rate != RATE:
-            wave = soxr.resample(wave, RATE, self.sample_rate)
+    def of(self, wave: np.ndarray) -> np.ndarray:
+        return np.array(self.scores([wave]))
+
+    def load(self) -> Model:
+        """Return the model, which is loaded once."""
+        # The order of its outputs is no part of loading it.
+        any_order = self.model_copy(update={"outputs": ()})
+        with _loading:
+            return _model(any_order, tuple(store.stamp(path) for path in self.files()))
+
+    def scores(self, waves: Sequence[np.ndarray], rate: int = RATE) -> list[float]:
+        """Return each wave's log odds of being synthetic."""
+        by_wave = [self.windows(wave, rate) for wave in waves]
+        outputs = iter(self._run([window for windows in by_wave for window in windows]))
+        is_fake, found = np.array(self.outputs) == "synthetic", []
+        for windows in by_wave:
+            logits = np.mean(list(islice(outputs, len(windows))), axis=0)
+            fake = np.logaddexp.reduce(logits[is_fake]) if is_fake.any() else 0
+            real = 0 if is_fake.all() else np.logaddexp.reduce(logits[~is_fake])
+            found.append(float(fake - real))
+        return found
+
+    def windows(self, wave: np.ndarray, rate: int = RATE) -> list[np.ndarray]:
+        """Resample, pre-emphasise, pad and cut a waveform."""
+        if self.sample_rate != rate:
+            wave = soxr.resample(wave, rate, self.sample_rate)
         wave = np.append(wave[:1], wave[1:] - self.pre_emphasis * wave[:-1]).astype(np.float32)
         size = self.window_samples or len(wave)
         if len(wave) <= size:
@@ -115,18 +141,19 @@ class Published(Feature):
         """What messages call the model."""
         return str(self.onnx or self.python or (self.checkpoint and self.checkpoint.name))
 
-    def _run(self, model: Model, window: np.ndarray) -> np.ndarray:
+    def _run(self, windows: Sequence[np.ndarray]) -> list[np.ndarray]:
+        model = self.load()
         try:
-            logits = np.asarray(model(window[None]), float).ravel()
+            outputs = [np.asarray(logits, float).ravel() for logits in model.run(windows)]
         except Exception as error:
             raise HearsayError(
-                f"{self.name} failed on a window of {len(window)} samples: {error}"
+                f"{self.name} failed on a window of {min(map(len, windows))} samples: {error}"
             ) from error
-        if len(logits) != len(self.outputs):
+        for count in {len(logits) for logits in outputs} - {len(self.outputs)}:
             raise HearsayError(
-                f"{self.name} gives {len(logits)} values, but 'outputs' names {len(self.outputs)}."
+                f"{self.name} gives {count} values, but 'outputs' names {len(self.outputs)}."
             )
-        return logits
+        return outputs
 
 
 @lru_cache(maxsize=2)
@@ -134,7 +161,9 @@ def _model(published: Published, stamps: tuple[str, ...]) -> Model:
     """Load a model. The ``stamps`` make a running kernel load an overwritten one again."""
     try:
         if published.python:
-            return published_models.from_class(published.python, published.checkpoint)
+            return published_models.from_class(
+                published.python, published.checkpoint, json.loads(published.arguments)
+            )
         if published.checkpoint:
             rate, trusted = published.sample_rate, published.trust_remote_code
             return published_models.from_transformers(published.checkpoint, rate, trusted)

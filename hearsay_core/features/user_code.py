@@ -1,11 +1,12 @@
 """A Python class of the user's own, named as ``file.py:Class``."""
 
+import json
 import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from hearsay_core import store
 from hearsay_core.errors import HearsayError, unknown
@@ -20,6 +21,17 @@ def _checked(address: str) -> str:
 
 
 ClassAddress = Annotated[str, AfterValidator(_checked)]
+
+
+def _as_json(given: Any) -> str:
+    values = json.loads(given) if isinstance(given, str) else given
+    if not isinstance(values, dict):
+        raise ValueError("write the arguments as names and values")
+    return json.dumps(values, sort_keys=True, default=str)
+
+
+Arguments = Annotated[str, BeforeValidator(_as_json), Field(exclude_if=lambda text: text == "{}")]
+"""A class's keyword arguments. They are held as JSON, so that settings can be hashed."""
 
 
 def located_file(start: Path, setting: str) -> str:

@@ -81,8 +81,8 @@ def standard_errors(clusters: float, comparisons: int = 1) -> float:
     """Return how many bootstrap standard errors a 95% interval reaches to either side.
 
     The bootstrap divides a variance by k where k - 1 is due, and a variance estimated from k
-    clusters calls for Student's quantile. With many clusters this is the usual 1.96. The intervals of
-    several ``comparisons`` share the 5% (Bonferroni).
+    clusters calls for Student's quantile. With many clusters this is the usual 1.96. The
+    intervals of several ``comparisons`` share the 5% (Bonferroni).
 
     >>> round(standard_errors(5), 2), round(standard_errors(10_000), 2)
     (3.1, 1.96)

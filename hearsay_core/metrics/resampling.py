@@ -17,6 +17,12 @@ Drawn = dict[str, np.ndarray]
 """By name, a statistic's value in each draw."""
 
 
+def check_draws(draws: int) -> None:
+    """Refuse too few draws."""
+    if draws < MIN_DRAWS:
+        raise HearsayError(f"A 95% interval takes at least {MIN_DRAWS} draws, not {draws}.")
+
+
 def resample(
     measure: Callable[..., Drawn], samples: Sequence[Clusters], draws: int, seed: int, width: int
 ) -> Drawn:
@@ -26,8 +32,7 @@ def resample(
     each cluster was picked. The samples are drawn independently of each other. ``width`` is how
     many values ``measure`` holds for one draw.
     """
-    if draws < MIN_DRAWS:
-        raise HearsayError(f"A 95% interval takes at least {MIN_DRAWS} draws, not {draws}.")
+    check_draws(draws)
     each_once = [np.ones_like(sample.sizes)[None] for sample in samples]
     batches = [measure(*each_once)]
     streams = np.random.default_rng(seed).spawn(len(samples))

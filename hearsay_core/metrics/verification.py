@@ -56,7 +56,7 @@ class Tandem:
 
     @classmethod
     def of(cls, target: ArrayLike, nontarget: ArrayLike, spoof: ArrayLike) -> "Tandem":
-        """Fix the verifier's threshold as the ASVspoof scorer does, from its three sets of scores."""
+        """Fix the verifier's threshold as the ASVspoof scorer does, from its scores."""
         own, other, fake = map(finite_scores, (target, nontarget, spoof))
         is_target = np.arange(len(own) + len(other)) < len(own)
         accepted, rejected, thresholds = det_curve(np.append(own, other), is_target)
@@ -78,7 +78,7 @@ class Tandem:
         return {"asvspoof2019": normalised, "asvspoof2021": with_floor}
 
     def estimates(self, normalised: Estimate, is_gap: bool = False) -> dict[str, Estimate]:
-        """Do the same for an estimate, or a difference. Its interval takes the verifier as fixed."""
+        """Do the same for an estimate or a difference, taking the verifier as fixed."""
         parts = [
             self.definitions(one) for one in (normalised.value, normalised.low, normalised.high)
         ]

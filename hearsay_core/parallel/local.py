@@ -1,7 +1,5 @@
 """Map on this machine's threads, which is where work runs unless `SCHEDULER` is set."""
 
-import ctypes
-import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,9 +11,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 SCHEDULER = "HEARSAY_CLUSTER_SCHEDULER"
 """The environment variable that holds a cluster's address, in ``hearsay run`` and its kernels."""
-# The numbers of mallopt's options, from glibc's malloc.h.
-_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
-_MEGABYTE = 2**20
 
 
 def cores() -> int:
@@ -34,7 +29,6 @@ def each(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     >>> list(each(abs, [-1, 2, -3]))
     [1, 2, 3]
     """
-    _keep_freed_memory()
     workers = cores()
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(workers) as pool:
         yield from in_order(lambda item: pool.submit(function, item), items, 2 * workers)
@@ -49,13 +43,3 @@ def in_order(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
-
-
-def _keep_freed_memory() -> None:
-    # glibc returns each large activation's memory to the system, and getting it back for the next
-    # clip takes a sixth of an encoder's time.
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_TRIM_THRESHOLD, 256 * _MEGABYTE)
-        mallopt(_M_TOP_PAD, 64 * _MEGABYTE)
-        mallopt(_M_MMAP_THRESHOLD, 32 * _MEGABYTE)

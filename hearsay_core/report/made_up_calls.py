@@ -18,8 +18,8 @@ import soundfile
 from hearsay_core.audio import RATE
 from hearsay_core.audio.decode import decode
 from hearsay_core.audio.prepare import PREPARATION_VERSION, speech_frames, with_rms
+from hearsay_core.audio.presentation import CHECKPOINTS
 from hearsay_core.audio.speech import FRAME
-from hearsay_core.report.recorded_calls import CHECKPOINTS
 from hearsay_core.scoring import FAR
 from hearsay_core.scoring.decision import Decision, decide
 from hearsay_core.scoring.engine import judge_files

@@ -14,14 +14,12 @@ from hearsay_core import parallel
 from hearsay_core.audio import RATE
 from hearsay_core.audio.decode import decode
 from hearsay_core.audio.prepare import Preparation, prepare
+from hearsay_core.audio.presentation import CHECKPOINTS
 from hearsay_core.features.examples import from_waves
 from hearsay_core.scoring.model import FUSED, Model
 from hearsay_core.study.clips import StudyData
 from hearsay_core.study.scores import CLEAN
 from hearsay_core.study.views import views
-
-CHECKPOINTS = (2, 3, 6, 9, 12, 15)
-"""Seconds of net speech after which a decision is made, as in arXiv 2509.26471."""
 
 
 def apart(data: StudyData) -> tuple[StudyData, StudyData]:

@@ -36,7 +36,7 @@ def resumed(model: Model, paths: Sequence[Path]) -> Iterator[Readings]:
         for other in folder().iterdir():
             if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
                 other.unlink()
-    yield _Journal(file)
+    yield Journal(file)
     with suppress(OSError):
         file.unlink()
 
@@ -44,10 +44,12 @@ def resumed(model: Model, paths: Sequence[Path]) -> Iterator[Readings]:
 def kept(model: Model, place: Path) -> Readings:
     """Return a model's readings in a folder, where new ones stay too."""
     place.mkdir(parents=True, exist_ok=True)
-    return _Journal(place / f"{_model_key(model)}.jsonl")
+    return Journal(place / f"{_model_key(model)}.jsonl")
 
 
-class _Journal(UserDict[str, Reading]):
+class Journal(UserDict[str, Reading]):
+    """Entries that are added to a file as they come, and read back from it."""
+
     def __init__(self, file: Path) -> None:
         super().__init__()
         self._file, self._writing = file, threading.Lock()
@@ -57,9 +59,13 @@ class _Journal(UserDict[str, Reading]):
                     self.data.update(json.loads(line))
 
     def __setitem__(self, key: str, reading: Reading) -> None:
-        self.data[key] = reading
+        self.add({key: reading})
+
+    def add(self, entries: dict[str, Reading]) -> None:
+        """Keep several at once."""
+        self.data.update(entries)
         with self._writing, suppress(OSError), self._file.open("a", encoding="utf-8") as file:
-            file.write("\n" + json.dumps({key: reading}))
+            file.write("\n" + json.dumps(entries))
 
 
 def _model_key(model: Model) -> str:

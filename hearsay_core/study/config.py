@@ -9,6 +9,7 @@ from string import Template
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     NonNegativeInt,
@@ -156,7 +157,7 @@ class Study(Settings):
     earlier_models: dict[Name, str] = {}
     """Folders that ``hearsay export`` wrote, by name, to compare with on the holdout. They may have
     learned from the inner clips, so they score nothing else."""
-    breakdowns: tuple[str, ...] = ()
+    breakdowns: tuple[Annotated[str, AfterValidator(str.lower)], ...] = ()
     """Columns of the clips table, such as ``language``. Each is audited as a shortcut, and the
     rule's errors and verdicts are given for each of its values."""
     extra_costs: dict[Name, Cost] = {}

@@ -111,7 +111,7 @@ def plain_word(name: str) -> str:
 
 
 def as_number(cell: str) -> float | None:
-    """Return the number that a cell holds, with a decimal point or comma or in percent, or else None."""
+    """Return a cell's number, with a decimal point or comma or in percent, or else None."""
     text = cell.replace(",", ".").replace("−", "-")
     found = re.fullmatch(rf"({NUMBER})(\s*%)?", text)
     return float(found[1]) / (100 if found[2] else 1) if found else None

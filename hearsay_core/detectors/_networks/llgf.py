@@ -2,6 +2,7 @@
 
 import math
 
+import torch
 from torch import Tensor, nn
 
 from hearsay_core.detectors._networks.layers import LayerMix
@@ -55,4 +56,7 @@ class LLGFNetwork(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         frames = self.convolutions(self.entry(states)[:, None]).transpose(1, 2).flatten(2)
-        return self.output((frames + self.recurrent(frames)[0]).mean(1))
+        # Autocast would run cuDNN's LSTM in float16, even where the rest is in bfloat16.
+        with torch.autocast(frames.device.type, enabled=False):
+            remembered, _ = self.recurrent(frames.float())
+        return self.output((frames + remembered).mean(1))

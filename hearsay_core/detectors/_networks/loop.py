@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from hearsay_core.detectors._networks import Recipe
 from hearsay_core.errors import HearsayError
-from hearsay_core.features.device import best_device
+from hearsay_core.features import device
 from hearsay_core.store import Arrays
 
 Build = Callable[[], nn.Module]
@@ -27,20 +27,26 @@ def train(
     build: Build, batches: Iterable[tuple[np.ndarray, np.ndarray]], recipe: Recipe, seed: int
 ) -> Arrays:
     """Take a step for each batch, and return the last weights."""
-    device = best_device()
-    mixed = device.type == "cuda"
-    wide = not mixed or torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.call(partial(_train, build, batches, recipe, seed))
+
+
+def _train(
+    build: Build, batches: Iterable[tuple[np.ndarray, np.ndarray]], recipe: Recipe, seed: int
+) -> Arrays:
+    kind = device.kind()
+    mixed = kind == "cuda"
+    wide = not mixed or device.has_bfloat16()
     with _repeatable(seed):
-        network = build().to(device).train()
+        network = build().to(device.chosen()).train()
         optimiser = _optimiser(network, recipe)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, partial(rate_share, recipe))
-        scaler = torch.GradScaler(device.type, enabled=not wide)
+        scaler = torch.GradScaler(kind, enabled=not wide)
         for clips, is_fake in batches:
             target = is_fake * (1 - recipe.label_smoothing) + recipe.label_smoothing / 2
-            with torch.autocast(device.type, torch.bfloat16 if wide else torch.float16, mixed):
-                logits = network(_tensor(clips, device))
+            with torch.autocast(kind, torch.bfloat16 if wide else torch.float16, mixed):
+                logits = network(_tensor(clips))
             loss = nn.functional.binary_cross_entropy_with_logits(
-                _log_odds(logits), _tensor(target.astype(np.float32), device)
+                _log_odds(logits), _tensor(target.astype(np.float32))
             )
             optimiser.zero_grad()
             scaler.scale(loss).backward()
@@ -57,13 +63,16 @@ def train(
 
 def score(build: Build, weights: Arrays, clips: Iterable[np.ndarray]) -> np.ndarray:
     """Score whole clips one by one: the one logit, or half of spoof less bona fide."""
-    device = best_device()
+    return device.call(partial(_score, build, weights, clips))
+
+
+def _score(build: Build, weights: Arrays, clips: Iterable[np.ndarray]) -> np.ndarray:
     with _repeatable(0):
         network = build()
     network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
-    network.to(device).eval()
+    network.to(device.chosen()).eval()
     with torch.inference_mode():
-        outputs = (network(_tensor(clip[None], device)) for clip in clips)
+        outputs = (network(_tensor(clip[None])) for clip in clips)
         return np.array([_log_odds(logits).item() / logits.shape[1] for logits in outputs])
 
 
@@ -81,8 +90,8 @@ def _log_odds(logits: Tensor) -> Tensor:
     return logits[:, 0] if logits.shape[1] == 1 else logits[:, 1] - logits[:, 0]
 
 
-def _tensor(values: np.ndarray, device: torch.device) -> Tensor:
-    return torch.tensor(values, device=device).float()
+def _tensor(values: np.ndarray) -> Tensor:
+    return torch.tensor(values, device=device.chosen()).float()
 
 
 def _optimiser(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
@@ -100,7 +109,6 @@ def _optimiser(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
 @contextmanager
 def _repeatable(seed: int) -> Iterator[None]:
     """Seed torch's one global generator for this thread alone, and put it back afterwards."""
-    torch.set_num_threads(1)  # Sums round by thread count, and folds run side by side.
     with (
         _generator_in_use,
         torch.random.fork_rng(range(torch.cuda.device_count())),

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import fft
-from scipy.signal.windows import tukey
 
 from hearsay_core.features.acoustic._clip import FRAME_RATE, Clip
 from hearsay_core.features.acoustic._summaries import Measures, bands, decibels
@@ -18,7 +17,8 @@ def measure(clip: Clip) -> Measures:
     """Measure each octave's share of the envelope's power, and the mean rate."""
     envelope = 10 ** (clip.level / 40)
     # Without a taper the edges leak into the fast bands, and more so in a short clip.
-    taper = tukey(len(envelope), 0.5)
+    from_edge = 1 - np.abs(np.linspace(-1, 1, len(envelope)))
+    taper = np.square(np.sin(np.pi * np.minimum(from_edge, 0.5)))  # Tukey's, over half the clip.
     swing = (envelope - (envelope * taper).sum() / taper.sum()) * taper
     power = np.abs(fft.rfft(swing, _FFT)) ** 2
     share = power / (power[_WHOLE].sum() + 1e-9)

@@ -1,16 +1,17 @@
 """Encoder architectures: one module each, with an `Architecture` subclass named by its ``KIND``.
 
-They import torch only inside functions, since their versions are read by commands that run no
-encoder. They never import transformers, which takes seconds and which an int8 encoder does without.
+They import torch only inside functions, and transformers never: an int8 encoder does without both.
 """
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from math import ceil
 from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
 
 from hearsay_core.audio import RATE
 from hearsay_core.errors import HearsayError, unknown
@@ -60,7 +61,7 @@ class Architecture(ABC):
         return None
 
     @abstractmethod
-    def front_end(self, waves: "Tensor") -> "Tensor":
+    def front_end(self, waves: np.ndarray) -> np.ndarray:
         """Turn waves of shape (waves, samples) into the network's input."""
 
     def body(self, model: Any) -> Any:
@@ -83,20 +84,15 @@ class Architecture(ABC):
         """List the modules that fine-tuning leaves as they are."""
         return []
 
-    def activations(
-        self, waves: "Tensor", encode: Callable[["Tensor"], Activations]
-    ) -> Activations:
-        """Feed waves to ``encode``. Those over the limit go in pieces, whose frames are joined."""
-        import torch
-
+    def inputs(self, waves: np.ndarray) -> list[np.ndarray]:
+        """Put waves through the front end: in several pieces, if they are over the limit."""
         length = waves.shape[1]
         if self.most_samples is None or length <= self.most_samples:
-            return encode(self.front_end(waves))
+            return [self.front_end(waves)]
         frames = ceil(length / FRAME_SAMPLES)
         count = ceil(frames / (self.most_samples // FRAME_SAMPLES))
         cuts = [FRAME_SAMPLES * (frames * number // count) for number in range(1, count)]
-        pieces = [encode(self.front_end(piece)) for piece in waves.tensor_split(cuts, dim=1)]
-        return {tap: torch.cat([piece[tap] for piece in pieces], dim=1) for tap in pieces[0]}
+        return [self.front_end(piece) for piece in np.split(waves, cuts, axis=1)]
 
 
 @cache
@@ -113,15 +109,19 @@ def versions() -> dict[str, int]:
 def of(encoder: Encoder) -> Architecture:
     """Return the adapter for a checkpoint."""
     file = encoder.checkpoint_folder() / "config.json"
-    by_model_type = {kind.model_type: kind for kind in classes().values()}
     try:
-        config = json.loads(file.read_bytes())
-        model_type = config.get("model_type") if isinstance(config, dict) else None
-        if str(model_type) not in by_model_type:
-            raise HearsayError(unknown("architecture", model_type, by_model_type))
-        return by_model_type[str(model_type)](config)
+        return from_config(json.loads(file.read_bytes()))
     except (OSError, ValueError) as error:
         raise HearsayError(f"Cannot load the encoder {encoder.name}: {error}") from None
+
+
+def from_config(config: Any) -> Architecture:
+    """Return the adapter for the content of a ``config.json``."""
+    by_model_type = {kind.model_type: kind for kind in classes().values()}
+    model_type = config.get("model_type") if isinstance(config, dict) else None
+    if str(model_type) not in by_model_type:
+        raise HearsayError(unknown("architecture", model_type, by_model_type))
+    return by_model_type[str(model_type)](config)
 
 
 def numbered(

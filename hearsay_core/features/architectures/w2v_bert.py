@@ -1,17 +1,24 @@
 """w2v-BERT 2.0: a conformer on Kaldi's log-mel bands. It has no ``conv`` taps."""
 
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
 from hearsay_core.audio import RATE
+from hearsay_core.audio.short_time import triangular_filters
 from hearsay_core.errors import HearsayError
 from hearsay_core.features.architectures import Architecture, numbered
 from hearsay_core.features.encoder import Tap
 
 if TYPE_CHECKING:
-    from torch import Tensor, nn
+    from torch import nn
 
 _HOPS_A_FRAME = 2
 _FULL_SCALE = 2**15  # Kaldi reads 16-bit integers.
+_WINDOW, _HOP, _FFT, _PRE_EMPHASIS, _LOWEST_HZ = 400, 160, 512, 0.97, 20
+_POVEY = (np.hanning(_WINDOW) ** 0.85).astype(np.float32)
 
 
 class W2vBert(Architecture):
@@ -35,22 +42,21 @@ class W2vBert(Architecture):
                 "'relative_key', is supported."
             )
 
-    def front_end(self, waves: "Tensor") -> "Tensor":
-        import torch
-        from torchaudio.compliance.kaldi import fbank
+    def front_end(self, waves: np.ndarray) -> np.ndarray:
+        from scipy.fft import rfft
 
+        windows = sliding_window_view(waves * _FULL_SCALE, _WINDOW, axis=1)[:, ::_HOP]
+        windows = windows - windows.mean(axis=2, keepdims=True)
+        before = np.concatenate([windows[..., :1], windows[..., :-1]], axis=2)
+        power = np.square(np.abs(rfft((windows - _PRE_EMPHASIS * before) * _POVEY, _FFT)))
         bands = self.config.get("feature_projection_input_dim", 160) // _HOPS_A_FRAME
-        with torch.autocast(waves.device.type, enabled=False):
-            levels = torch.stack(
-                [
-                    fbank(wave[None] * _FULL_SCALE, num_mel_bins=bands, sample_frequency=RATE)
-                    for wave in waves
-                ]
-            )
-        variance, mean = torch.var_mean(levels, dim=1, keepdim=True)
-        levels = (levels - mean) / (variance + 1e-7).sqrt()
+        levels = np.log(np.maximum(power @ _filters(bands).T, np.finfo(np.float32).eps))
+        levels -= levels.mean(axis=1, keepdims=True)
+        levels /= np.sqrt(levels.var(axis=1, ddof=1, keepdims=True) + 1e-7)
         frames = levels.shape[1] // _HOPS_A_FRAME
-        return levels[:, : frames * _HOPS_A_FRAME].reshape(len(waves), frames, -1)
+        return (
+            levels[:, : frames * _HOPS_A_FRAME].reshape(len(waves), frames, -1).astype(np.float32)
+        )
 
     def body_for_int8(self, body: Any) -> Any:
         from hearsay_core.features.architectures._conformer import rearrange
@@ -64,6 +70,13 @@ class W2vBert(Architecture):
         hidden = numbered("hidden", [body.encoder.dropout, *layers], first=0)
         # A conformer layer has two feed-forward blocks. The second has seen the layer's attention.
         return hidden | numbered("inner", [layer.ffn2.output_dense for layer in layers])
+
+
+@cache
+def _filters(bands: int) -> np.ndarray:
+    """Kaldi's filters are triangles on the mel scale, not in hertz."""
+    lowest, *bins = np.log1p(np.append(_LOWEST_HZ, np.fft.rfftfreq(_FFT, 1 / RATE)) / 700)
+    return triangular_filters(np.array(bins), np.linspace(lowest, bins[-1], bands + 2))
 
 
 KIND = W2vBert

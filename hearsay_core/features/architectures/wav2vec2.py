@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from hearsay_core.features.architectures import Architecture, numbered
 from hearsay_core.features.encoder import Tap
 
 if TYPE_CHECKING:
-    from torch import Tensor, nn
+    from torch import nn
 
 
 class Wav2Vec2(Architecture):
@@ -16,10 +18,9 @@ class Wav2Vec2(Architecture):
     version = 1
     time_axis = 1
 
-    def front_end(self, waves: "Tensor") -> "Tensor":
-        from torch.nn.functional import layer_norm
-
-        return layer_norm(waves, waves.shape[1:], eps=1e-7)
+    def front_end(self, waves: np.ndarray) -> np.ndarray:
+        centred = waves - waves.mean(axis=1, keepdims=True)
+        return (centred / np.sqrt(centred.var(axis=1, keepdims=True) + 1e-7)).astype(np.float32)
 
     def tap_modules(self, body: Any) -> dict[Tap, "nn.Module"]:
         layers = body.encoder.layers

@@ -3,15 +3,18 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
 from hearsay_core.audio import RATE
+from hearsay_core.audio.short_time import hann, triangular_filters
 from hearsay_core.features.architectures import FRAME_SAMPLES, Architecture, numbered
 from hearsay_core.features.encoder import Tap
 
 if TYPE_CHECKING:
-    import torch
     from torch import Tensor, nn
 
-_HOP = 160
+_WINDOW, _HOP = 400, 160
 
 
 class Whisper(Architecture):
@@ -28,14 +31,16 @@ class Whisper(Architecture):
         # Each frame needs a row of the table of positions. A last, partial hop is dropped.
         return self.config.get("max_source_positions", 1500) * FRAME_SAMPLES + _HOP - 1
 
-    def front_end(self, waves: "Tensor") -> "Tensor":
-        import torch
+    def front_end(self, waves: np.ndarray) -> np.ndarray:
+        from scipy.fft import rfft
 
-        mel = _mel(self.config.get("num_mel_bins", 80), waves.device)
-        with torch.autocast(waves.device.type, enabled=False):
-            levels = mel(waves)[..., :-1].clamp(min=1e-10).log10()
-        floor = levels.amax((1, 2), keepdim=True) - 8
-        return (levels.maximum(floor) + 4) / 4
+        centred = np.pad(waves, [(0, 0), (_WINDOW // 2, _WINDOW // 2)], "reflect")
+        windows = sliding_window_view(centred, _WINDOW, axis=1)[:, ::_HOP][:, :-1]
+        power = np.square(np.abs(rfft(windows * hann(_WINDOW))))
+        bands = _filters(self.config.get("num_mel_bins", 80)) @ power.transpose(0, 2, 1)
+        levels = np.log10(np.maximum(bands, 1e-10))
+        floor = levels.max(axis=(1, 2), keepdims=True) - 8
+        return ((np.maximum(levels, floor) + 4) / 4).astype(np.float32)
 
     def body(self, model: Any) -> Any:
         from torch import nn
@@ -67,12 +72,13 @@ class Whisper(Architecture):
 
 
 @cache
-def _mel(bands: int, device: "torch.device") -> "nn.Module":
-    from torchaudio.transforms import MelSpectrogram
-
-    return MelSpectrogram(
-        RATE, n_fft=400, hop_length=_HOP, n_mels=bands, norm="slaney", mel_scale="slaney"
-    ).to(device)
+def _filters(bands: int) -> np.ndarray:
+    """Slaney's filters have equal areas, on a scale that is linear up to 15 mel at 1 kHz."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, bands + 2)
+    edges = 1000 * np.where(mels < 15, mels / 15, np.exp((mels - 15) * step))
+    heights = (2 / (edges[2:] - edges[:-2])).astype(np.float32)
+    return triangular_filters(np.fft.rfftfreq(_WINDOW, 1 / RATE), edges) * heights[:, None]
 
 
 KIND = Whisper

@@ -23,7 +23,7 @@ _IMPORTED = (
     "IPython.core.oinspect",
     "ipykernel.kernelapp",
     "ipykernel.debugger",
-    "lightgbm",
+    *["lightgbm"] * (sys.platform != "darwin"),  # There it would clash with PyTorch.
     "matplotlib.backends.backend_agg",
     "matplotlib.backends.backend_svg",
     "matplotlib.pyplot",
@@ -83,10 +83,13 @@ def _run_kernel(arguments: list[str], folder: str) -> None:
     import pandas as pd
     from ipykernel.kernelapp import IPKernelApp
 
+    from hearsay_core.parallel.allocator import keep_freed_memory
+
     os.setsid()  # Jupyter signals a kernel's whole process group.
     os.chdir(folder)
     with open(os.devnull) as nothing:  # noqa: PTH123
         os.dup2(nothing.fileno(), 0)
+    keep_freed_memory()
     np.random.seed()  # noqa: NPY002 (or every kernel would draw the same unseeded numbers)
     pd.options.display.max_columns = 20  # Its default in a notebook, which it decides on import.
     sys.argv = ["ipykernel_launcher", *arguments]
