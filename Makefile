@@ -36,7 +36,7 @@ endif
 	touch $@
 
 .venv/installed: .venv/created pyproject.toml scripts/papermill_launcher.py
-	"$(BIN)/python" -m pip install --quiet --editable ".[dev]"
+	"$(BIN)/python" -m pip install --quiet --editable ".[study,dev]"
 	"$(BIN)/python" -m hearsay_core.site.scripts
 	printf '#!/bin/sh\nexec "%s" "%s" "$$@"\n' "$(BIN)/python" "$(CURDIR)/scripts/papermill_launcher.py" > "$(BIN)/papermill"
 	touch $@

@@ -133,6 +133,7 @@ def test_the_answer_comes_first_and_each_channel_has_its_own(show):
     headings = tab.locator(".channel h2").all_inner_texts()
     assert headings == ["Channel 1 Likely real", "Channel 2 Likely synthetic"]
     assert "in 100 real clips wrongly" in tab.locator(".advice").inner_text()
+    assert tab.evaluate("document.images[0].naturalWidth") == 1000
     assert "%" not in tab.locator(".answer").inner_text()
     assert "not found" not in tab.locator("body").inner_text()
 

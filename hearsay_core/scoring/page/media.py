@@ -3,11 +3,12 @@
 import math
 from base64 import b64encode
 from dataclasses import dataclass
+from fractions import Fraction
 from io import BytesIO
 
+import av
 import numpy as np
 import soundfile
-from PIL import Image
 
 from hearsay_core.audio import RATE
 from hearsay_core.audio.decode import stream
@@ -21,6 +22,7 @@ from hearsay_core.scoring.scan import Channel
 
 _FRAME = 256
 _RANGE_DB = 70
+_JPEG_COARSENESS = 6
 _MP3_COMPRESSION = 0.85
 """libsndfile's scale; at this sample rate it gives 32 kbit/s."""
 
@@ -96,15 +98,20 @@ def _mp3(blocks: list[np.ndarray]) -> str:
     with soundfile.SoundFile(file, "w", RATE, 1, format="MP3", **options) as mp3:
         for block in blocks:
             mp3.write(block * (0.8 / peak))
-    return _data_url("audio/mpeg", file)
+    return _data_url("audio/mpeg", file.getvalue())
 
 
 def _jpeg(power: np.ndarray) -> str:
-    file, level = BytesIO(), 10 * np.log10(power.T[::-1] + 1e-20)
+    level = 10 * np.log10(power.T[::-1] + 1e-20)
     paleness = np.clip((level.max() - level) / _RANGE_DB, 0, 1)
-    Image.fromarray((255 * paleness).astype(np.uint8)).save(file, "jpeg")
-    return _data_url("image/jpeg", file)
+    picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(255 * paleness, np.uint8), "gray")
+    encoder = av.CodecContext.create("mjpeg", "w")
+    encoder.width, encoder.height, encoder.pix_fmt = picture.width, picture.height, "yuvj420p"
+    encoder.time_base, encoder.thread_count = Fraction(1), 1
+    encoder.qmin = encoder.qmax = _JPEG_COARSENESS
+    packets = [*encoder.encode(picture), *encoder.encode(None)]
+    return _data_url("image/jpeg", bytes(packets[0]))
 
 
-def _data_url(kind: str, file: BytesIO) -> str:
-    return f"data:{kind};base64,{b64encode(file.getvalue()).decode()}"
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{b64encode(content).decode()}"
