@@ -1,8 +1,13 @@
-"""Time whole studies of growing size, on clips and an encoder so small that only overhead shows."""
+"""Time whole studies of growing size, on clips and an encoder so small that only overhead shows.
+
+Run ``python -m benchmarks.scale 2000 20000``, with the numbers of clips.
+"""
 
 import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -79,3 +84,8 @@ def _write_corpus(folder: Path, clips: int) -> None:
         owner = "generator" if label == "fake" else "speaker"
         rows.append({"path": name, "label": label, owner: source})
     pd.DataFrame(rows).to_csv(folder / "manifest.csv", index=False)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        print(scale(list(map(int, sys.argv[1:])), Path(scratch)).round(1).to_string())

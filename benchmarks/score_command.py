@@ -3,6 +3,7 @@
 import shutil
 import statistics
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -41,6 +42,17 @@ def short_clips(model: Path, clips: Sequence[str], scratch: Path) -> pd.DataFram
     }
     rows["many_clips"]["peak_megabytes"] = many.peak_megabytes
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("work")
+
+
+def outputs(model: Path, clips: Sequence[str], scratch: Path) -> pd.DataFrame:
+    """Time the command for its table alone, and with the page and the JSON too."""
+    both: list[str | Path] = ["--html", scratch / "page.html", "--json", scratch / "details"]
+    score = partial(command, "score", "--model", model, *clips)
+    seconds = pd.Series({"table": score().seconds, "html_and_json": score(*both).seconds})
+    seconds = seconds.rename_axis("output")
+    return pd.DataFrame(
+        {"files": len(clips), "seconds": seconds, "times_as_long": seconds / seconds["table"]}
+    )
 
 
 def recordings(

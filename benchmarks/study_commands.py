@@ -1,13 +1,18 @@
-"""Time the commands that run a study, in a copy of its workspace."""
+"""Time the commands that run a study, in a copy of its workspace.
+
+Run ``python -m benchmarks.study_commands starter``.
+"""
 
 import shutil
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from benchmarks import timing
 from hearsay_core.study import scaffold
-from hearsay_core.study.config import Study
+from hearsay_core.study.config import Study, load_study
 
 
 def study_commands(study: Study, scratch: Path) -> pd.DataFrame:
@@ -21,3 +26,8 @@ def study_commands(study: Study, scratch: Path) -> pd.DataFrame:
     notebook = ["notebooks/03_train.ipynb", "trained.ipynb", "-p", "study", study.name]
     rows["one_fold"] = timing.python("-m", "papermill", *notebook, "-p", "fold", "2", cwd=root)
     return pd.DataFrame(rows.values(), pd.Index(rows, name="work")).drop(columns="cpu_seconds")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder:
+        print(study_commands(load_study(sys.argv[1]), Path(folder)).round(1).to_string())

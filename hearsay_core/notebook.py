@@ -2,23 +2,31 @@
 
 import ast
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from IPython.core.getipython import get_ipython
 from IPython.display import display
+from pydantic import ValidationError
 
 from hearsay_core.errors import HearsayError, unknown
+from hearsay_core.report.names import Names
 from hearsay_core.report.results import Results
 from hearsay_core.scoring.model import Model
+from hearsay_core.settings import explained
 from hearsay_core.study import folds, record, training
 from hearsay_core.study.clips import StudyData
 from hearsay_core.study.config import MetricSettings, Study, load_study
+from hearsay_core.study.hearing import heard
 from hearsay_core.study.protocol.frozen import freeze
 from hearsay_core.study.protocol.sweep import RuleChoice
 from hearsay_core.study.scores import CLEAN, RANDOM_SPLIT, Fold
+from hearsay_core.study.skipping import why_skipped
 from hearsay_core.study.tables import Split, Tables
 from hearsay_core.study.trials import borderline_trials, trials
 from hearsay_core.study.workspace import SCHEDULED
@@ -85,6 +93,18 @@ class Session:
         """
         return trials(self.clips, self.tables.scores(split, with_rule), condition)
 
+    def stress_trials(self) -> pd.DataFrame:
+        """Return the stress sets' trials: none if the study is sealed or has no such set."""
+        is_closed = why_skipped(self.study, self.clips, "07_stress")
+        return self.trials().iloc[:0] if is_closed else self.trials("stress")
+
+    def heard(self, clips: Iterable[str], condition: str = CLEAN) -> dict[str, np.ndarray]:
+        """Return clips by id, cropped and prepared as the detectors hear them, at 16 kHz.
+
+        Those whose audio is not on this machine are left out, and sealed ones are refused.
+        """
+        return heard(self.study, self.clips.loc[list(clips)], condition)
+
     def borderline_trials(self) -> pd.DataFrame:
         """Return the trials of the stress clips that are neither real nor synthetic."""
         return borderline_trials(self.clips, self.tables.scores("stress"))
@@ -112,6 +132,17 @@ class Session:
         """
         trained = training.train(self.data, detector, fold)
         return trained, trials(self.data.clips, trained.scores)
+
+    def try_settings(self, detector: str, fold: Fold, **changes: Any) -> pd.DataFrame:
+        """Return the trials that `train` gives with other settings, and change no study."""
+        own = self.study.detectors[detector]
+        try:
+            changed = own.model_validate(own.model_dump(exclude_unset=True) | changes)
+        except ValidationError as error:
+            raise HearsayError(f"Those settings are not valid:\n{explained(error)}") from None
+        study = self.study.model_copy(update={"detectors": {detector: changed}})
+        trained = training.train(replace(self.data, study=study), detector, fold)
+        return trials(self.data.clips, trained.scores)
 
     def frozen_models(self) -> dict[str, Model]:
         """Return the rule in effect and each detector, fitted on all inner folds, by name."""
@@ -155,9 +186,11 @@ def _open(study: Study, label: str, output: str, needs_audio: bool) -> Session:
     # A scheduled notebook is about to replace the published tables, so it must not read them.
     from_audio = needs_audio or SCHEDULED in os.environ
     tables = Tables(study) if from_audio else Tables.open(study)
+    if why := why_skipped(study, tables.clips, label):
+        raise HearsayError(f"{label} has nothing to report on: {why}.")
     warning = folds.warning(tables.clips)
     folder = study.workspace / (output or Path("runs/by-hand", study.name, label))
-    results = Results(folder)
+    results = Results(folder, Names(study.names))
     if warning:
         display(results.note("ungrouped", warning, "Split by clip"))
     return Session(tables, results)

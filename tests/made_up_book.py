@@ -94,7 +94,7 @@ def record(book, eer=0.123):
         results.note("sealed", MARKUP),
     ]
     results.data("scores", {"real": [-3, -1, 0, 1], "fake": [0, 1, 2, 3, 4]})
-    cells = [nbformat.v4.new_markdown_cell("# How good is it?")]
+    cells = [nbformat.v4.new_markdown_cell("# Validation")]
     for item in shown:
         output = nbformat.v4.new_output("display_data", item._repr_mimebundle_()[0])
         cells.append(nbformat.v4.new_code_cell("show()", outputs=[output]))

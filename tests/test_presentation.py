@@ -56,17 +56,19 @@ def test_a_call_is_judged_on_its_net_speech_and_a_short_one_keeps_its_last_decis
     rows = rows.assign(subset="stress", presentation="Playback")
     tiny.edit_manifest(tiny_study, lambda manifest: pd.concat([manifest, rows]))
     data = load_data(tiny_study)
-    plain, recorded = recorded_calls.apart(data)
-    assert (len(plain.clips), len(recorded.clips)) == (12, 2)
+    plain, recorded = recorded_calls.apart(data.split("stress"))
+    assert (len(plain), len(recorded)) == (12, 2)
 
     models = {
         "clock": SimpleNamespace(features=lambda: [Waveform()], score=seconds_heard),
         "score_file": SimpleNamespace(features=list),
     }
     with pytest.raises(HearsayError, match="sealed"):
-        recorded_calls.score_calls(recorded, models)
+        recorded_calls.score_calls(data, recorded.index, models)
     record.unseal(tiny_study)
-    found = presented.call_trials(data.clips, recorded_calls.score_calls(recorded, models))
+    found = presented.call_trials(
+        data.clips, recorded_calls.score_calls(data, recorded.index, models)
+    )
     long, short = (found[found["name"] == f"{name}.wav"]["score"].tolist() for name in recordings)
     assert long == [2, 3, 6, 4.5, 6, 7.5]  # Past the window of 8 s, there are two equal parts.
     assert short[0] == 2 < short[2] <= 4  # The recording is 8 s long, and half of it a pause.

@@ -10,7 +10,9 @@ from scipy.special import ndtri
 from hearsay_core.errors import HearsayError
 from hearsay_core.metrics import Estimate
 from hearsay_core.report import cells, plots
+from hearsay_core.report.names import Names
 from hearsay_core.report.results import Results
+from hearsay_core.study.config import ShownName
 
 
 def items(folder):
@@ -42,7 +44,7 @@ def test_counts_beside_rates_stay_counts_and_notes_become_footnotes(tmp_path):
     assert ">1,200<" in shown.replace("\n", "") and "25.0%" in shown
     gaps = [Estimate(0.1, 0, 0.2, note) for note in ("noise", "<few>", "<few>")]
     shown = results.table("t", pd.DataFrame({"eer": gaps}), "T").content
-    assert "<em>noise</em>" in shown
+    assert "<em>not significant</em>" in shown
     assert shown.count("[1] &lt;few&gt;") == 1 and "[2]" not in shown
 
 
@@ -124,8 +126,30 @@ def test_det_axes_are_normal_deviates_and_a_perfect_detector_is_visible():
     axes = plots.det_curves({"_perfect": ([0, 1, 2, 3], [False, False, True, True])}).axes[0]
     assert axes.xaxis.get_transform().transform([0.05]) == pytest.approx(ndtri(0.05))
     corner = [axes.get_xlim()[0], axes.get_ylim()[0]]
-    assert corner in axes.lines[0].get_xydata().tolist()
-    assert axes.get_legend().texts[0].get_text() == "_perfect"
+    assert any(0 < (point - corner).max() < 0.002 for point in axes.lines[0].get_xydata())
+    assert axes.figure.legends[0].texts[0].get_text() == "_perfect"
+
+
+def test_tables_and_figures_show_display_names_and_store_the_keys(tmp_path):
+    results = Results(tmp_path, Names({"fused": ShownName(name="Ours", meaning="All of it.")}))
+    frame = pd.DataFrame({"eer": [0.1, 0.2]}, pd.Index(["fused", "injection"], name="model"))
+    table = results.table("t", frame, "T").content
+    assert 'title="Ours (fused). All of it.">Ours<' in table and "Equal error rate" in table
+    figure = results.figure("f", plots.bars(frame, "EER"), "F", "alt").content
+    assert ">Ours<" in figure and ">Phone line<" in figure and ">fused<" not in figure
+    assert results.finding("EER", frame["eer"]).text == (
+        "EER runs from 10.0% (Ours) to 20.0% (Phone line)."
+    )
+    assert items(tmp_path)[0]["rows"][0]["key"] == ["fused"]
+    assert "Ours" not in results.table("g", frame.rename_axis("generator"), "G").content
+
+
+def test_what_is_empty_is_not_recorded(tmp_path):
+    results, empty = Results(tmp_path), pd.DataFrame(columns=["eer"])
+    results.table("t", empty, "T")
+    results.figure("f", plots.interval_plot(empty, "EER"), "F", "alt")
+    results.note("n", "")
+    assert items(tmp_path) == []
 
 
 def test_plots_draw_the_values_they_are_given():

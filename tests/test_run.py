@@ -1,5 +1,6 @@
 """`hearsay run`. A kernel takes seconds to start, so most tests run the cells in this process."""
 
+import ast
 import errno
 import re
 import shutil
@@ -8,26 +9,30 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 import tiny
 
-from hearsay_core import cli
+from hearsay_core import cli, notebook
+from hearsay_core.errors import HearsayError
 from hearsay_core.report import audit, performance
 from hearsay_core.study import ledger, record
 from hearsay_core.study.clips import load_data
 
-NOTEBOOKS = ["01_data", "04_validate", "06_holdout"]
+NOTEBOOKS = ["01_data", "04_validate", "05_sweep"]
 RECORD = "import pathlib\npathlib.Path(output).mkdir()\npathlib.Path(output, 'a').write_text(study)"
 
 
 @pytest.fixture
 def study(trained_data, tmp_path, monkeypatch):
     """A study of stub notebooks, in the working directory, on clips that are already listed."""
-    study = tiny.write_study(tmp_path, {"notebooks": NOTEBOOKS, "detectors": {"probe": None}})
+    study = tiny.write_study(
+        tmp_path, {"notebooks": [*NOTEBOOKS, "06_holdout"], "detectors": {"probe": None}}
+    )
     shutil.copy(trained_data.study.folder / "manifest.csv", study.folder)
-    for name in NOTEBOOKS:
+    for name in [*NOTEBOOKS, "06_holdout"]:
         tiny.stub_notebook(study, name, RECORD)
     monkeypatch.setattr(
         "hearsay_core.study.clips.load_data", lambda study, **_: replace(trained_data, study=study)
@@ -62,7 +67,7 @@ def test_a_read_made_elsewhere_outdates_the_page_that_counts_reads(study, traine
     run()
     holdout = trained_data.split("holdout")
     ledger.enter(study, holdout, holdout[["seconds"]], {"seconds": "other"})
-    assert run() == run() == 0 and ran[3:] == ["06_holdout"]
+    assert run() == run() == 0 and ran[4:] == ["06_holdout"]
 
 
 def test_a_dry_run_says_what_would_run_and_why_and_runs_nothing(study, ran, capsys):
@@ -80,8 +85,9 @@ def test_a_dry_run_says_what_would_run_and_why_and_runs_nothing(study, ran, caps
     assert forecast() == [
         "This run reads the holdout's 18 clips, once for each model.",
         "04_validate: changed: the detector handcrafted",
-        "06_holdout: changed: the detector handcrafted, the seal",
-        "Would run 2 of 3 notebook jobs.",
+        "05_sweep: changed: the detector handcrafted, the record",
+        "06_holdout: it has not run here",
+        "Would run 3 of 4 notebook jobs.",
     ]
     assert len(ran) == 3 and not study.ledger_folder.exists()
 
@@ -125,6 +131,39 @@ def test_a_study_may_list_a_notebook_of_the_users_own(tiny_study, ran, monkeypat
     assert tiny.cell(table, "nl/fused", "eer")["value"] < 0.3
 
 
+def test_our_notebooks_have_no_branches():
+    for path in tiny.REPOSITORY.glob("notebooks/*.ipynb"):
+        code = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+        assert not any(isinstance(node, ast.If) for node in ast.walk(ast.parse("\n".join(code))))
+
+
+def test_a_notebook_that_does_not_apply_is_skipped_and_says_why(study, ran, capsys):
+    assert run() == 0 and "06_holdout" not in ran
+    assert "06_holdout is skipped: the study is sealed" in capsys.readouterr().err
+
+
+def test_a_published_notebook_holds_no_audio(tiny_study, monkeypatch):
+    monkeypatch.chdir(tiny_study.workspace)
+    study = tiny.change(tiny_study, {"notebooks": ["01_data"]})
+    assert run() == 0
+    (executed,) = study.runs.glob("notebooks/*/executed.ipynb")
+    copy = (study.results_folder / "notebooks/01_data.ipynb").read_text()
+    assert "data:audio" in executed.read_text() and "data:audio" not in copy
+
+
+def test_trying_settings_changes_the_scores_and_not_the_study(tiny_study, monkeypatch):
+    monkeypatch.chdir(tiny_study.workspace)
+    session, name = notebook.begin_training("tiny", "", 0, "")
+    before = session.train(name, 0)[1]["score"].tolist()
+    assert session.try_settings(name, 0)["score"].tolist() == before
+    assert session.try_settings(name, 0, trees=2)["score"].tolist() != before
+    assert session.train(name, 0)[1]["score"].tolist() == before
+    with pytest.raises(HearsayError, match="Did you mean 'trees'"):
+        session.try_settings(name, 0, tres=2)
+    with pytest.raises(HearsayError, match="sealed"):
+        session.heard(session.clips.query("split == 'holdout'").index)
+
+
 def test_our_notebooks_import_only_the_notebook_api_and_the_reports():
     for path in tiny.REPOSITORY.glob("notebooks/*.ipynb"):
         imported = set(re.findall(r"from (hearsay_core\S*) import", path.read_text("utf-8")))
@@ -150,9 +189,9 @@ def test_two_copies_at_once_run_each_notebook_once(study, ran, capsys):
 
 
 def test_a_notebook_without_a_parameters_tag_stops_the_run_before_any_work(study, ran, capsys):
-    tiny.stub_notebook(study, "06_holdout", RECORD, tags=[])
+    tiny.stub_notebook(study, "05_sweep", RECORD, tags=[])
     assert (run(), ran) == (2, [])
-    assert "06_holdout.ipynb: no cell is tagged 'parameters'" in capsys.readouterr().err
+    assert "05_sweep.ipynb: no cell is tagged 'parameters'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -218,13 +257,13 @@ def test_a_table_of_paths_and_labels_gives_a_report_sealed_and_then_open(
         return dict(zip(table["columns"], table["rows"][0]["cells"], strict=True))
 
     assert run() == 0
-    for notebook in notebooks:
-        assert "split clip by clip" in items(notebook)["ungrouped"]["text"]
+    for name in notebooks[:4]:
+        assert "split clip by clip" in items(name)["ungrouped"]["text"]
     assert first_row(items("04_validate")["overall"])["eer"]["value"] < 0.25
-    assert list(items("07_stress")) == ["ungrouped", "sealed"] and not study.ledger_folder.exists()
+    assert sorted(ran) == notebooks[:4] and not study.ledger_folder.exists()
 
     record.unseal(study)
-    assert run() == run() == 0 and sorted(ran[6:]) == notebooks[3:]
+    assert run() == run() == 0 and sorted(ran[4:]) == notebooks[3:]
     assert first_row(items("06_holdout")["overall"])["eer"]["value"] < 0.35
     assert first_row(items("06_holdout")["reads"]) == {"reads": 2}
     stress = first_row(items("07_stress")["errors"])

@@ -41,7 +41,7 @@ MISTAKES = {
     "{number-interval}`demo/04_validate/overall/probe/clips`": "has no interval",
     f"{{claim}}`Worse <{GAPS}/probe/lab/trees/eer_gap above 0>`": "−20.0% (−30.0% to −10.0%)",
     f"{{claim}}`Same <{GAPS}/probe/lab/trees/eer_gap noise>`": "do not support",
-    f"{{claim}}`Better <{GAPS}/probe/twin/eer_gap below 0>`": "noise)",
+    f"{{claim}}`Better <{GAPS}/probe/twin/eer_gap below 0>`": "not significant)",
     f"{{claim}}`By 20% <{GAPS}/probe/lab/trees/eer_gap below 0>`": "'20%' is typed",
     "{quoted}`5% <nobody>`": "Unknown key of citations.yml 'nobody'",
     "{source}`params/gone.yaml`": "Unknown file 'gone.yaml'",
@@ -97,6 +97,12 @@ def test_a_number_shows_and_links_to_its_source(built):
         assert part in number["title"]
     target, anchor = number["href"].split(".html#")
     assert "12.3%" in page(built, target).find(id=anchor).text
+
+
+def test_a_source_line_leads_to_the_notebooks_cell(built):
+    link = page(built, "index").select(".hs-source a")[1]["href"]
+    target, anchor = link.split(".html#")
+    assert "Overall" in page(built, target).find(id=anchor).find_next(class_="cell").text
 
 
 def test_a_table_can_show_some_of_its_columns(built):

@@ -77,6 +77,12 @@ def test_the_explorer_follows_the_prior_and_costs(page):
     assert outputs() == ["−2.30", "75.0%", "0.0%"]
     page.fill("[name=prior]", "100")
     assert outputs() == ["–"] * 3
+    expect(page.locator("[aria-invalid=true]")).to_have_attribute("name", "prior")
+    page.fill("[name=prior]", "10")
+    page.goto("glossary.html")
+    page.go_back()
+    expect(page.locator("[name=prior]")).to_have_value("10")
+    expect(page.locator("[name=threshold]")).to_have_text("−2.30")
 
 
 @pytest.mark.skipif(not MERMAID.exists(), reason="run python -m hearsay_core.site.scripts")
@@ -87,6 +93,18 @@ def test_a_diagram_is_drawn_with_its_source_and_a_full_size_view(page):
     expect(page.locator(".hs-diagram pre")).to_be_visible()
     page.click(".hs-diagram .hs-enlarge")
     expect(page.locator("dialog.hs-full-size svg")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.locator("dialog.hs-full-size")).to_have_count(0)
+    page.click(".hs-diagram .hs-enlarge")
+    page.mouse.click(1, 1)
+    expect(page.locator("dialog.hs-full-size")).to_have_count(0)
+
+
+def test_the_list_of_sections_closes_when_one_is_chosen(page):
+    page.goto("studies/demo/04_validate.html")
+    page.locator(".secondary-toggle:visible").tap()
+    page.locator("dialog[open] a", has_text="Bars").tap()
+    expect(page.locator("dialog[open]")).to_have_count(0)
 
 
 def test_the_menu_opens_at_phone_width(page):
@@ -97,4 +115,4 @@ def test_the_menu_opens_at_phone_width(page):
 
 def test_search_finds_a_page(page):
     page.goto("search.html?q=validation")
-    expect(page.locator("#search-results li").first).to_contain_text("Validation", timeout=60_000)
+    expect(page.locator("#search-results")).to_contain_text("Validation (demo)", timeout=60_000)

@@ -16,23 +16,23 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Install
         run: |
           # PyPI's PyTorch for Linux brings several GB of CUDA, which the site has no use for.
           pip install --index-url https://download.pytorch.org/whl/cpu "torch==2.10.*" "torchaudio==2.10.*"
-          pip install --editable .
+          pip install --editable ".[study]"
           python -m hearsay_core.site.scripts
       - name: Build, with no audio and no model
         run: jupyter-book build --warningiserror book/
         env:
           HF_HUB_OFFLINE: "1"
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: book/_build/html
 
@@ -50,4 +50,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -10,6 +10,7 @@ from hearsay_core.audio import RATE, effects
 from hearsay_core.audio.codecs import Codec, round_trip
 from hearsay_core.audio.prepare import rms, with_rms
 
+CHANNELS = ("injection", "playback")
 CHECKPOINTS = (2, 3, 6, 9, 12, 15)
 """Seconds of net speech after which the paper makes a decision."""
 _NARROW_HZ = (300, 3400)

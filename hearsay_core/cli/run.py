@@ -30,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     from hearsay_core.study.run.execute import execute_all
     from hearsay_core.study.run.plan import plan
     from hearsay_core.study.scaffold import check_up_to_date
+    from hearsay_core.study.skipping import why_skipped
 
     study = load_study(arguments.study or default_study())
     check_up_to_date(study.workspace, study.notebooks)
@@ -48,6 +49,9 @@ def run(arguments: argparse.Namespace) -> int:
         reasons = forecast.reasons(study, jobs, arguments.force)
         for note in data.notes:
             print(note, file=sys.stderr)
+        for name in study.notebooks:
+            if why := why_skipped(study, data.clips, name):
+                print(f"{name} is skipped: {why}.", file=sys.stderr)
         for sentence in forecast.about_the_holdout(data, list(reasons)):
             print(sentence, file=sys.stdout if arguments.dry_run else sys.stderr)
         if arguments.dry_run:

@@ -49,6 +49,10 @@ class Corpus(Settings):
     def read(self, folder: Path) -> Listing:
         """List the clips. Relative paths in the settings start at ``folder``, the study's own."""
 
+    def must_download(self, folder: Path) -> bool:
+        """Say whether `read` would fetch audio."""
+        return False
+
     def manifests(self, folder: Path) -> list[Path]:
         """Name the files, kept with the study, whose change outdates its published results."""
         return []

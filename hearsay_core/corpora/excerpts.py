@@ -75,14 +75,21 @@ class Excerpts(Corpus):
     def manifests(self, folder: Path) -> list[Path]:
         return [locate(folder, self.manifest)]
 
+    def must_download(self, folder: Path) -> bool:
+        _, cache, excerpts = self._listed(folder)
+        return bool(_wanted(cache, excerpts))
+
     def read(self, folder: Path) -> Listing:
-        rows = _read_manifest(locate(folder, self.manifest))
-        cache = self._cache(rows)
-        excerpts = [self._excerpt(row, cache) for row in rows.to_dict("records")]
+        rows, cache, excerpts = self._listed(folder)
         self._fill(cache, excerpts)
         clips = rows.drop(columns=["commit", *RECIPE]).rename(columns=RENAMED)
         clips["path"] = [str(excerpt.target) for excerpt in excerpts]
         return Listing(complete(clips), self._notes(cache, excerpts, clips))
+
+    def _listed(self, folder: Path) -> tuple[pd.DataFrame, Path, list[Excerpt]]:
+        rows = _read_manifest(locate(folder, self.manifest))
+        cache = self._cache(rows)
+        return rows, cache, [self._excerpt(row, cache) for row in rows.to_dict("records")]
 
     def _cache(self, rows: pd.DataFrame) -> Path:
         if named := os.environ.get(self.cache_variable):

@@ -83,4 +83,5 @@ def breakdown(
         for values, part in trials.groupby(keys, observed=True)
     }
     index = pd.MultiIndex.from_tuples(list(rows), names=list(by))
-    return pd.DataFrame(list(rows.values()), index if len(by) > 1 else index.get_level_values(0))
+    index = index if len(by) > 1 else index.get_level_values(0)
+    return pd.DataFrame(list(rows.values()), index, None if rows else ["real", "fake"])

@@ -41,8 +41,8 @@ def checkpoint_folder(name: str, revision: str | None) -> Path:
     if not any(folder.glob("*.safetensors")):
         raise HearsayError(
             f"{name} has no safetensors weights, and HEARSAY loads no pickles. If you trust it, "
-            "convert it once and name the folder: see 'Convert the encoders' in the guide to the "
-            "public corpora."
+            "convert it once and name the folder: see 'Fetch the encoder, once' in the guide to "
+            "the public corpora."
         )
     return folder
 

@@ -1,17 +1,15 @@
-"""What training data buys. A system's arms are detectors that differ only in that data."""
+"""What training data buys: tables of a study's `find_arms`."""
 
 from itertools import combinations
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from hearsay_core import store
-from hearsay_core.audio.augment import Augmentation
 from hearsay_core.detectors import Detector
 from hearsay_core.detectors._neural import Neural
 from hearsay_core.metrics.curves import STANDARD_FAR
 from hearsay_core.report import performance, presented
+from hearsay_core.study.arms import find_arms
 from hearsay_core.study.clips import StudyData
 from hearsay_core.study.config import MetricSettings, Study
 from hearsay_core.study.feature_cache import cached_examples
@@ -21,24 +19,11 @@ RELAXED_FAR = 0.1
 """A false-alarm rate that one fold's real clips can resolve."""
 _FARS = (STANDARD_FAR, RELAXED_FAR)
 _RATES = [*presented.RATES, "mdr_at_far_10pct"]
-_NOT_THE_SYSTEM = {"twins", "extra_sets", "nested", "fusion", "perturbed"}
 
 
 def find(data: StudyData) -> pd.DataFrame:
-    """Name the system and arm of each detector that has another to be compared with.
-
-    A system takes the name of its first detector. Arms with less data come first.
-    """
-    systems: dict[str, str] = {}
-    found = {}
-    for name, detector in data.study.detectors.items():
-        settings = store.key(detector.model_dump(exclude=_NOT_THE_SYSTEM))
-        found[name] = systems.setdefault(settings, name), _arm(data, detector)
-    # Where an extra set is absent, two arms may come to the same.
-    arms = pd.DataFrame(found, ["system", "arm"]).T.drop_duplicates()
-    arms = arms[arms.duplicated("system", keep=False)]
-    order = arms["arm"].str.count(" ").to_numpy(), arms["system"].factorize()[0]
-    return arms.iloc[np.lexsort(order)]
+    """Name the system and arm of each detector that has another to be compared with."""
+    return find_arms(data.study, data.clips)
 
 
 def sizes(data: StudyData, arms: pd.DataFrame) -> pd.DataFrame:
@@ -93,18 +78,6 @@ def changes(settings: MetricSettings, rows: pd.DataFrame) -> pd.DataFrame:
         if part["arm"].nunique() > 1
     }
     return pd.concat(found, names=["system", "condition"]).add_suffix("_change")
-
-
-def _arm(data: StudyData, detector: Detector) -> str:
-    twins = [_kind_of_twin(data.study.augmentation_of(twin)) for twin in range(detector.twins)]
-    extras = filter(detector.learns_from, data.split("extra")["corpus"].unique())
-    return " + ".join(["base", *twins, *extras])
-
-
-def _kind_of_twin(augmentation: Augmentation) -> str:
-    operations = {name for name, weight in augmentation.weights if weight}
-    only_presented = operations <= set(presented.CHANNELS) and not augmentation.rawboost_probability
-    return "presented" if only_presented else "twin"
 
 
 def _parameters(study: Study, detector: Detector, rows: pd.DataFrame) -> int | None:

@@ -21,4 +21,4 @@ def stacked(trials: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
         part = trials.assign(breakdown=column, value=values)
         commonest_first = pd.Categorical(values, values.value_counts().index).argsort(kind="stable")
         parts.append(part.iloc[commonest_first])
-    return pd.concat(parts, ignore_index=True)
+    return pd.concat(parts or [trials.assign(breakdown="", value="")[:0]], ignore_index=True)

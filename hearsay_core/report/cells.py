@@ -3,19 +3,28 @@
 import math
 import re
 
+from hearsay_core.report.names import Names
 from hearsay_core.report.stored import Cell, Measured
 
 MISSING = "–"
 _RATES = ("eer", "false_alarms", "misses", "coverage")
-_LABELS = {
-    "eer": "EER",
-    "mdr_at_far_1pct": "MDR at FAR = 1%",
-    "mdr_at_far_10pct": "MDR at FAR = 10%",
-    "min_dcf": "minDCF",
-    "act_dcf": "actDCF",
-    "min_cllr": "minCllr",
-    "cllr": "Cllr",
-    "auc": "AUC",
+NOT_SIGNIFICANT_TEXT = "not significant"
+_METRICS = {
+    "eer": ("EER", "Equal error rate: where false alarms and misses are equal. Lower is better."),
+    "mdr_at_far_1pct": ("MDR at FAR = 1%", "Fakes missed when 1% of real clips are flagged."),
+    "mdr_at_far_10pct": ("MDR at FAR = 10%", "Fakes missed when 10% of real clips are flagged."),
+    "min_dcf": ("minDCF", "The cost of errors at the best threshold: 0 is perfect, 1 useless."),
+    "act_dcf": ("actDCF", "The cost of errors at the threshold that the scores imply."),
+    "min_cllr": ("minCllr", "Cllr after the best calibration."),
+    "cllr": ("Cllr", "The cost of the scores as evidence, in bits: 0 is perfect, 1 useless."),
+    "auc": ("AUC", "The chance that a synthetic clip outscores a real one."),
+    "false_alarms": ("false alarms", "The share of real clips that are flagged."),
+    "misses": ("misses", "The share of synthetic clips that pass."),
+    "share_missed": ("missed", "The share of synthetic clips that pass."),
+    "share_likely_synthetic": ("called synthetic", "The verdict is likely_synthetic."),
+    "share_likely_real": ("called real", "The verdict is likely_real."),
+    "share_uncertain": ("uncertain", "The verdict is uncertain."),
+    "views": ("views", "A view is one clip under one condition."),
 }
 
 
@@ -29,18 +38,28 @@ def names_a_rate(text: str) -> bool:
     return bool(re.match(r"(eer|mdr|false.alarm|miss|coverage|share)", text, re.IGNORECASE))
 
 
-def label(column: str) -> str:
+def label(column: str, names: Names | None = None) -> str:
     """Return a column's header. Letter case is kept, since a column may name a detector.
 
-    >>> [label(name) for name in ("min_dcf_as_scored", "eer_gap", "false_alarms", "myNet_2")]
-    ['minDCF (as_scored)', 'EER (gap)', 'false alarms', 'myNet_2']
+    >>> [label(name) for name in ("min_dcf_brief", "eer_gap", "real_below", "myNet_2")]
+    ['minDCF (strict cost)', 'EER (gap)', 'real below', 'myNet_2']
     """
-    for metric, text in _LABELS.items():
-        if column == metric:
-            return text
-        if column.startswith(f"{metric}_"):
-            return f"{text} ({column.removeprefix(f'{metric}_')})"
-    return column.replace("_", " ") if re.fullmatch("[a-z_]+", column) else column
+    metric, rest = _metric_and_rest(column)
+    shown = (names or Names()).shown(rest)
+    if metric:
+        return _METRICS[metric][0] + (shown and f" ({shown})")
+    return shown.replace("_", " ") if re.fullmatch("[a-z_]+", shown) else shown
+
+
+def meaning(column: str, names: Names) -> str:
+    """Return a header's tooltip, which may be empty."""
+    metric, rest = _metric_and_rest(column)
+    return " ".join(filter(None, [metric and _METRICS[metric][1], names.meaning(rest)]))
+
+
+def _metric_and_rest(column: str) -> tuple[str, str]:
+    metric = next((name for name in _METRICS if f"{column}_".startswith(f"{name}_")), "")
+    return metric, column[len(metric) + 1 :] if metric else column
 
 
 def _decimals(number: float, rate: bool) -> int:

@@ -1,15 +1,16 @@
 """Mermaid diagrams, drawn from a study's own folds, settings and record."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
 from hearsay_core.errors import examples
+from hearsay_core.report.names import Names
 from hearsay_core.report.results import mermaid_text
 from hearsay_core.scoring.fusion import Rule
 from hearsay_core.study.clips import in_splits
 from hearsay_core.study.config import Study
 from hearsay_core.study.folds import FOLDS
+
+_FEATURES = {"Acoustic": "Signal features", "Published": "A published model"}
 
 
 def folds(clips: pd.DataFrame) -> str:
@@ -30,10 +31,10 @@ def folds(clips: pd.DataFrame) -> str:
             f"pool --> part{number} --> {'headline' if name == 'Holdout' else 'selection'}"
         )
     lines.append(_node("selection", "Out-of-fold scores", "every choice is made here"))
-    return "\n".join([*lines, _node("headline", "Headline", "read once a model")])
+    return "\n".join([*lines, _node("headline", "Final figures", "each model is tested once")])
 
 
-def pipeline(study: Study) -> str:
+def pipeline(study: Study, names: Names) -> str:
     """Draw the way from a file to each detector's score."""
     settings = study.preparation
     steps = {
@@ -52,11 +53,13 @@ def pipeline(study: Study) -> str:
     ]
     sources: dict[str, str] = {}
     for number, (name, detector) in enumerate(study.detectors.items()):
-        lines.append(_node(f"detector{number}", *dict.fromkeys([name, detector.kind])))
+        lines.append(_node(f"detector{number}", names.shown(name)))
         for feature in detector.features():
             encoder = getattr(feature, "encoder", None)
             label = (
-                encoder.name.rstrip("/").rpartition("/")[2] if encoder else type(feature).__name__
+                encoder.name.rstrip("/").rpartition("/")[2]
+                if encoder
+                else _FEATURES.get(type(feature).__name__, "Waveform")
             )
             if label not in sources:
                 sources[label] = f"source{len(sources)}"
@@ -65,23 +68,26 @@ def pipeline(study: Study) -> str:
     return "\n".join(dict.fromkeys(lines))
 
 
-def fusion(rule: Rule) -> str:
+def fusion(rule: Rule, names: Names) -> str:
     """Draw a rule from its members to the calibrated score."""
-    total, lines = sum(rule.members.values()), ["flowchart LR", _node("step0", rule.combine)]
+    total, lines = (
+        sum(rule.members.values()),
+        ["flowchart LR", _node("step0", names.shown(rule.combine))],
+    )
     for number, (name, weight) in enumerate(rule.members.items()):
         weighed = f"|{weight / total:.2f}|" if rule.combine in ("mean_llr", "rank_blend") else ""
-        lines += [_node(f"member{number}", name), f"member{number} -->{weighed} step0"]
+        lines += [_node(f"member{number}", names.shown(name)), f"member{number} -->{weighed} step0"]
     for number, step in enumerate(rule.suppress, 1):
-        lines.append(_node(f"step{number}", "Halve if sure it is real", step.detector))
+        lines.append(_node(f"step{number}", "Halve if sure it is real", names.shown(step.detector)))
         lines.append(f"step{number - 1} --> step{number}")
-    lines.append(_node("out", "Platt map", "log-likelihood ratio"))
+    lines.append(_node("out", "Calibrated", "score"))
     return "\n".join([*lines, f"step{len(rule.suppress)} --> out"])
 
 
-def timeline(events: Iterable[tuple[str, str]]) -> str:
-    """Draw times and what happened, in order."""
-    nodes = [_node(f"event{number}", *event) for number, event in enumerate(events)]
-    return "\n".join(["flowchart TB", " --> ".join(nodes)])
+def timeline(events: pd.DataFrame) -> str:
+    """Draw `history.events` in order, or nothing if there are none."""
+    nodes = [_node(f"event{event.Index}", event.time, event.act) for event in events.itertuples()]
+    return "\n".join(["flowchart TB", " --> ".join(nodes)]) if nodes else ""
 
 
 def _node(key: str, *lines: str) -> str:

@@ -1,8 +1,11 @@
 """Tables of what the protocol recorded and decided."""
 
+from datetime import datetime
+
 import pandas as pd
 
 from hearsay_core.report import performance
+from hearsay_core.report.names import Names
 from hearsay_core.scoring.fusion import Rule
 from hearsay_core.scoring.model import FUSED
 from hearsay_core.settings import locate
@@ -18,14 +21,14 @@ from hearsay_core.study.trials import trials
 from hearsay_core.tables import parse_scores, read_table
 
 
-def events(study: Study) -> pd.DataFrame:
+def events(study: Study, names: Names) -> pd.DataFrame:
     """List the record's acts, marking those made when the holdout could already be known."""
     rows, opened = [], False
     for entry in record.entries(study):
         rows.append(
             {
-                "time": entry["time"],
-                "act": _act(entry),
+                "time": f"{datetime.fromisoformat(entry['time']):%Y-%m-%d %H:%M} UTC",
+                "act": _act(entry, names),
                 "after_unsealing": opened,
                 "digest": entry["digest"],
             }
@@ -34,17 +37,17 @@ def events(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="entry"))
 
 
-def _act(entry: record.Entry) -> str:
+def _act(entry: record.Entry, names: Names) -> str:
     match entry["act"]:
         case "declare":
-            return f"declare {entry['name']} ({entry['content']['kind']})"
+            return f"The {entry['content']['kind']} {entry['name']} is declared"
         case "decide":
-            return f"decide {entry['name']} ({entry['winner'] or 'no winner'})"
+            return f"Its winner: {names.shown(entry['winner'] or 'none')} ({entry['name']})"
         case "ratify":
-            return f"ratify {entry['name']} ({entry['candidate']})"
+            return f"Adopted: {names.shown(entry['candidate'])} ({entry['name']})"
         case "review":
-            return f"review {entry['name']} ({entry['score']})"
-    return entry["act"]
+            return f"The draft review {entry['name']} returns {entry['score']}"
+    return "The holdout is opened"
 
 
 def undeclared(study: Study) -> list[str]:
@@ -57,7 +60,8 @@ def decision_rule(sweep: Sweep) -> str:
     mark = "the rule in effect" if sweep.kind == "addendum" else "the best"
     sentences = [
         sweep.why.strip(),
-        f"Selection cost: the mean minDCF ({sweep.cost}) under: {', '.join(sweep.select_on)}.",
+        f"The selection cost is the mean minDCF ({sweep.cost}) over these conditions: "
+        f"{', '.join(sweep.select_on)}.",
         *(
             f"A candidate must be within {gap} of {mark} on {name}."
             for name, gap in sweep.admit_within.items()
@@ -105,9 +109,11 @@ def candidates(settings: MetricSettings, clips: pd.DataFrame, outcome: Outcome) 
 
 
 def ideas(study: Study) -> pd.DataFrame:
-    """Read the table of ideas that the study names."""
+    """Read the table of ideas that the study names, if it does."""
     columns = ["idea", "eer", "against", "eer_against", "kept"]
-    path = locate(study.file.parent, study.ideas or "")
+    if not study.ideas:
+        return pd.DataFrame()
+    path = locate(study.file.parent, study.ideas)
     table = read_table(path, dict.fromkeys(columns, ()), columns)[columns]
     figures = {name: parse_scores(table[name]) for name in ("eer", "eer_against")}
     return table.assign(**figures).set_index("idea")

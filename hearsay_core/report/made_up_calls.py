@@ -187,11 +187,10 @@ def outcome(
     length: float,
     source: pd.Series,
 ) -> dict[str, Any]:
-    """Describe a call. It is located if a flagged passage starts and ends with the true one."""
+    """Describe a call. Its passage is located if a listed one starts and ends with it."""
     errors = [
         max(abs(one.start - start), abs(one.end - start - length))
         for one in (decision.passages if decision and length else [])
-        if one.is_synthetic
     ]
     return {
         "call_seconds": round(seconds),

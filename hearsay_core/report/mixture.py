@@ -5,7 +5,7 @@ it calls wild is lambda * TPR + (1 - lambda) * FPR. The checks test that "if".
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ class Mixture:
 
     share: Estimate | None
     refusal: str
-    checks: pd.DataFrame | None = None
+    checks: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True)

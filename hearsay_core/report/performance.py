@@ -194,7 +194,9 @@ def errors(
         that class.
     """
     trials = _in_order(trials[trials["detector"].isin(list(thresholds))], by)
-    flagged = trials.assign(flagged=trials["score"] > trials["detector"].map(thresholds))
+    flagged = trials.assign(
+        flagged=trials["score"] > trials["detector"].map(thresholds).astype(float)
+    )
     found = breakdown.breakdown(
         flagged, by, lambda part: breakdown.error_rates(part, seed=settings.seed)
     )
@@ -206,7 +208,8 @@ def flag_rates(
 ) -> pd.DataFrame:
     """Return how often each model flags each set of clips that are neither real nor synthetic."""
     found = errors(settings, borderline, thresholds, ["corpus", "detector"])
-    return found[["real", "false_alarms"]].set_axis(["clips", "share_flagged"], axis=1)
+    found = found.reindex(columns=["real", "false_alarms"])
+    return found.set_axis(["clips", "share_flagged"], axis=1)
 
 
 def errors_by_voice(
@@ -283,6 +286,13 @@ def grouped_against_random(
         }
     )
     return table.loc[both["detector"].unique()].add_prefix("eer_")
+
+
+def worst_errors(trials: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Return one detector's highest-scoring real clips, then its lowest-scoring synthetic ones."""
+    real = trials[~trials["is_fake"]].nlargest(count, "score")
+    fake = trials[trials["is_fake"]].nsmallest(count, "score")
+    return pd.concat([real, fake]).set_index("clip")[["label", "score", "generator", "speaker"]]
 
 
 def values(table: pd.DataFrame) -> pd.DataFrame:

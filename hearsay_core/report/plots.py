@@ -1,6 +1,7 @@
 """Figures in one colour-blind-safe style. Each function returns a figure and shows nothing."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,11 +10,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import FixedLocator
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from hearsay_core.metrics import det_curve
 from hearsay_core.report import cells
+from hearsay_core.report.names import JOINT, Names
+from hearsay_core.scoring.model import FUSED
 
 Trials = Mapping[str, tuple[ArrayLike, ArrayLike]]
 """For each detector, its scores and whether each clip is synthetic."""
@@ -27,7 +32,15 @@ _CLASSES: dict[str, dict[str, Any]] = {
     "synthetic": {"color": _COLOURS[1], "linewidth": 1.6},
 }
 _DET_TICKS = np.array([0.0001, 0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95])
-_WIDTH = 7.0
+_VERDICTS = {
+    "share_likely_synthetic": ("Called synthetic", _COLOURS[1], "white"),
+    "share_uncertain": ("Uncertain", "#cfcfcf", "black"),
+    "share_likely_real": ("Called real", _COLOURS[0], "white"),
+}
+"""Each verdict's label, colour and ink."""
+_WIDTH = 5.0
+"""Inches. Text is still legible when a phone shrinks this to its screen."""
+_LABEL_LETTERS = 20
 _STYLE = {
     "figure.constrained_layout.use": True,
     "font.size": 10,
@@ -47,16 +60,17 @@ styled = matplotlib.style.context(["default", _STYLE])
 @styled
 def det_curves(trials: Trials) -> Figure:
     """Plot misses against false alarms on normal-deviate axes. Lower left is better."""
-    figure = Figure(figsize=(_WIDTH, 4.8))
+    figure = Figure(figsize=(_WIDTH, 4.7 + 0.12 * len(trials)))
     axes = figure.subplots()
     curves = [det_curve(scores, is_fake)[:2] for scores, is_fake in trials.values()]
     low, high = _det_limits(curves)
     lines = []
-    for place, curve in enumerate(curves):
+    for place, (name, curve) in enumerate(zip(trials, curves, strict=True)):
         # Rates of 0 lie at infinity: draw them on the frame, so that no curve vanishes.
         x, y = (np.clip(rate, low, 1 - low / 10) for rate in curve)
-        dashes = _DASHES[place % len(_DASHES)]
-        lines += axes.plot(x, y, dashes, color=_colour(place), linewidth=1.8, zorder=3)
+        dashes, colour = _DASHES[place % len(_DASHES)], _colour(place)
+        width, layer = (3.2, 4) if name == FUSED else (1.4, 3)
+        lines += axes.plot(x, y, dashes, color=colour, linewidth=width, zorder=layer)
     lines += axes.plot([low, high], [low, high], color="#999999", linewidth=0.8)
     axes.set_xscale("function", functions=(ndtri, ndtr))
     axes.set_yscale("function", functions=(ndtri, ndtr))
@@ -66,7 +80,7 @@ def det_curves(trials: Trials) -> Figure:
     axes.set(xlim=(0.95 * low, high), ylim=(0.95 * low, high), box_aspect=1)
     axes.set(xlabel="False alarms (real speech flagged)", ylabel="Misses (synthetic speech passed)")
     axes.grid()
-    axes.legend(lines, [*trials, "equal errors"], loc="upper left", bbox_to_anchor=(1.02, 1))
+    figure.legend(lines, [*trials, "Equal errors"], loc="outside upper center", ncols=2)
     return figure
 
 
@@ -94,7 +108,7 @@ def score_distributions(trials: Trials) -> Figure:
 
 @styled
 def heatmap(frame: pd.DataFrame, label: str) -> Figure:
-    """Shade a table of rates from 0 to 1, such as generators by detectors. Darker is higher."""
+    """Shade a table of rates from 0 to 1, such as generators by detectors."""
     rates = _part(frame, "value")
     figure = Figure(figsize=(_WIDTH, 1.3 + 0.2 * len(frame)))
     axes = figure.subplots()
@@ -103,7 +117,7 @@ def heatmap(frame: pd.DataFrame, label: str) -> Figure:
         text = cells.MISSING if np.isnan(rate) else f"{rate:.0%}"
         colour = "white" if rate > 0.6 else "black"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=8)
-    slant: dict[str, Any] = {"rotation": 30, "ha": "left"} if frame.shape[1] > 4 else {}
+    slant: dict[str, Any] = {"rotation": 45, "ha": "left"} if frame.shape[1] > 3 else {}
     axes.set_xticks(np.arange(frame.shape[1]) + 0.5, _names(frame.columns), **slant)
     axes.set_yticks(np.arange(len(frame)) + 0.5, _names(frame.index), size=8)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
@@ -120,6 +134,8 @@ def interval_plot(frame: pd.DataFrame, label: str, percent: bool | None = None) 
     The axis is in percent if ``percent`` is true or, by default, if the label or every column
     names a rate.
     """
+    if frame.empty:
+        return Figure()
     figure, axes, places = _rows(frame, label, percent)
     values, lows, highs = (_part(frame, part) for part in ("value", "low", "high"))
     handles = []
@@ -138,11 +154,11 @@ def rate_panels(frame: pd.DataFrame) -> Figure:
 
     Rows that share the index's first level share a colour and a marker.
     """
-    figure = Figure(figsize=(_WIDTH, 0.7 + 0.27 * len(frame)))
-    panels = figure.subplots(1, frame.shape[1], sharex=True, sharey=True, squeeze=False)[0]
+    figure = Figure(figsize=(_WIDTH, 0.7 + 0.4 * len(frame)))
+    columns = figure.subplots(1, frame.shape[1], sharex=True, sharey=True, squeeze=False)[0]
     values, lows, highs = (_part(frame, part) for part in ("value", "low", "high"))
     kinds, _ = frame.index.get_level_values(0).factorize()
-    for column, axes in enumerate(panels):
+    for column, axes in enumerate(columns):
         for kind in np.unique(kinds):
             y, marker = np.flatnonzero(kinds == kind), _MARKERS[kind % len(_MARKERS)]
             axes.hlines(y, lows[y, column], highs[y, column], color=_colour(kind))
@@ -151,8 +167,8 @@ def rate_panels(frame: pd.DataFrame) -> Figure:
         axes.xaxis.set_major_formatter(_percent)
         axes.tick_params(axis="y", length=0, pad=6)
         axes.grid()
-    panels[0].set_yticks(range(len(frame)), _names(frame.index))
-    panels[0].set(xlim=(0, None), ylim=(len(frame) - 0.5, -0.5))
+    columns[0].set_yticks(range(len(frame)), _names(frame.index))
+    columns[0].set(xlim=(0, None), ylim=(len(frame) - 0.5, -0.5))
     return figure
 
 
@@ -167,6 +183,71 @@ def bars(frame: pd.DataFrame, label: str, percent: bool | None = None) -> Figure
     ]
     _legend(figure, handles, frame)
     return figure
+
+
+@styled
+def verdict_bars(rates: pd.DataFrame) -> Figure:
+    """Plot how each row's clips were judged, synthetic and real speech side by side.
+
+    ``rates`` is a table of `scoring.verdict_rates`, whose last level is ``speech``.
+    """
+    if rates.empty:
+        return Figure()
+    rows = rates.index.droplevel("speech").unique()
+    kinds = [kind for kind in ("synthetic", "real") if kind in rates.index.unique("speech")]
+    figure = Figure(figsize=(_WIDTH, 0.8 + 0.42 * len(rows)))
+    columns = figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0]
+    for axes, kind in zip(columns, kinds, strict=True):
+        _stack_verdicts(axes, rates.xs(kind, level="speech").reindex(rows))
+        axes.set_title(f"{kind.capitalize()} speech", weight="bold")
+    columns[0].set_yticks(range(len(rows)), _names(rows))
+    columns[0].set_ylim(len(rows) - 0.35, -0.4)
+    key = [Patch(color=colour, label=label) for label, colour, _ in _VERDICTS.values()]
+    figure.legend(handles=key, loc="outside upper center", ncols=3, handlelength=1)
+    return figure
+
+
+def panels(titles: Sequence[str], height: float) -> tuple[Figure, list[Axes]]:
+    """Lay out one titled panel above another, on the same axes."""
+    figure = Figure(figsize=(_WIDTH, 0.4 + height * len(titles)))
+    found = figure.subplots(len(titles), sharex=True, sharey=True, squeeze=False)[:, 0]
+    for axes, title in zip(found, titles, strict=True):
+        axes.set_title(title, loc="left")
+    return figure, list(found)
+
+
+@styled
+def with_names(figure: Figure, names: Names) -> Figure:
+    """Put display names in a figure's titles, key and named ticks."""
+    texts = [text for legend in figure.legends for text in legend.get_texts()]
+    for text in [*texts, *(axes.title for axes in figure.axes)]:
+        text.set_text(names.shown(text.get_text()))
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        is_named = isinstance(axis.get_major_locator(), FixedLocator)
+        if is_named and (ticks := axis.get_majorticklabels()):
+            shown = [names.shown(tick.get_text()) for tick in ticks]
+            axis.set_ticklabels([_wrapped(name) for name in shown])
+    return figure
+
+
+def _wrapped(name: str) -> str:
+    return textwrap.fill(name, _LABEL_LETTERS, break_long_words=False, break_on_hyphens=False)
+
+
+def _stack_verdicts(axes: Axes, rates: pd.DataFrame) -> None:
+    shares = np.nan_to_num(_part(rates[list(_VERDICTS)], "value"))
+    lefts = shares.cumsum(axis=1) - shares
+    for place, (_, colour, ink) in enumerate(_VERDICTS.values()):
+        widths = shares[:, place]
+        drawn = axes.barh(range(len(rates)), widths, 0.52, lefts[:, place], color=colour)
+        labels = [f"{share:.0%}" if share > 0.19 else "" for share in widths]
+        axes.bar_label(drawn, labels, label_type="center", color=ink, size=9)
+    for row, count in enumerate(rates["views"]):
+        if pd.notna(count):
+            axes.text(1, row + 0.3, f"{count:,.0f} clips", ha="right", va="top", size=8)
+    axes.set(xlim=(0, 1), xticks=[])
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
 
 
 def _det_limits(curves: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[float, float]:
@@ -187,7 +268,7 @@ def _colour(place: int) -> str:
 
 
 def _names(index: pd.Index) -> list[str]:
-    return [" · ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in index]
+    return [JOINT.join(map(str, key)) if isinstance(key, tuple) else str(key) for key in index]
 
 
 def _part(frame: pd.DataFrame, part: str) -> np.ndarray:
@@ -199,7 +280,7 @@ def _part(frame: pd.DataFrame, part: str) -> np.ndarray:
 def _rows(frame: pd.DataFrame, label: str, percent: bool | None) -> tuple[Figure, Axes, np.ndarray]:
     """Lay out named rows, and return the height at which each series stands in each."""
     rows, series = frame.shape
-    figure = Figure(figsize=(_WIDTH, 1.2 + rows * (0.16 + 0.13 * series)))
+    figure = Figure(figsize=(_WIDTH, 1.2 + rows * (0.22 + 0.13 * series)))
     axes = figure.subplots()
     axes.set_yticks(range(rows), _names(frame.index))
     axes.set(xlabel=label, ylim=(rows - 0.5, -0.5))
@@ -215,4 +296,4 @@ def _rows(frame: pd.DataFrame, label: str, percent: bool | None) -> tuple[Figure
 def _legend(figure: Figure, handles: Sequence[Any], frame: pd.DataFrame) -> None:
     if len(handles) > 1:
         names = [cells.label(name) for name in _names(frame.columns)]
-        figure.legend(handles, names, loc="outside upper center", ncols=min(len(names), 3))
+        figure.legend(handles, names, loc="outside upper center", ncols=2)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from hearsay_core.audio.presentation import CHANNELS
 from hearsay_core.metrics import Estimate, eer, mdr_at_far
 from hearsay_core.metrics.grid import THRESHOLDS, on_grid
 from hearsay_core.report import made_up_calls, performance
@@ -16,7 +17,6 @@ from hearsay_core.study.trials import trials
 
 MDR = "mdr_at_far_1pct"
 RATES = [MDR, "eer"]
-CHANNELS = ("injection", "playback")
 ABOUT_GRID = (
     f"The grid tries {THRESHOLDS:,} thresholds, evenly spaced from the lowest score to the "
     "highest, and reads MDR at the one whose false alarms (last column) are nearest 1%. "
@@ -26,7 +26,7 @@ ABOUT_GRID = (
 
 def rates(settings: MetricSettings, rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     """Return the counts and the two rates of each group of trials."""
-    return performance.measure(settings, rows, by)[["real", "fake", *RATES]]
+    return performance.measure(settings, rows, by).reindex(columns=["real", "fake", *RATES])
 
 
 def grid(rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
@@ -59,6 +59,8 @@ def over_checkpoints(table: pd.DataFrame) -> pd.DataFrame:
         notes = dict.fromkeys(note for one in cells for note in one.note.split("; ") if note)
         return Estimate(ends[0].item(), ends[1].item(), ends[2].item(), "; ".join(notes))
 
+    if table.empty:
+        return table
     others = [name for name in table.index.names if name != "seconds"]
     groups = table.groupby(others, sort=False)
     found = {key: {name: mean(part[name]) for name in table} for key, part in groups}
@@ -67,12 +69,14 @@ def over_checkpoints(table: pd.DataFrame) -> pd.DataFrame:
 
 def call_trials(clips: pd.DataFrame, decisions: pd.DataFrame) -> pd.DataFrame:
     """Join calls' decisions to their clips. Injection and playback are each judged alone."""
-    rows = trials(clips, decisions)
+    rows = trials(clips.assign(presentation=clips.get("presentation", "")), decisions, None)
     return rows.assign(presentation=rows["presentation"].str.lower())
 
 
 def short_calls(rows: pd.DataFrame) -> pd.DataFrame:
     """Count, by class, the calls that end before each checkpoint."""
+    if rows.empty:
+        return rows
     once = rows.drop_duplicates(["clip", "seconds"])
     by = ["corpus", "presentation", "label"]
     short = once.groupby([*by, "seconds"])["short"].sum().unstack()
@@ -93,7 +97,7 @@ def on_the_same_clips(rows: pd.DataFrame) -> pd.DataFrame:
 
 def changes(settings: MetricSettings, rows: pd.DataFrame) -> pd.DataFrame:
     """Return what each channel adds to each model's two rates, paired by clip."""
-    return performance.changes_from_clean(settings, rows)[[f"{rate}_change" for rate in RATES]]
+    return performance.changes_from_clean(settings, rows).filter([f"{one}_change" for one in RATES])
 
 
 def by_length(
@@ -109,7 +113,7 @@ def by_length(
         for _, part in rows.groupby("condition", sort=False)
     )
     if joined.empty:
-        return joined
+        return rates(data.study.metric_settings, rows[:0].assign(seconds=0), [*by, "seconds"])
     joined = joined.merge(rows[list({"detector", *by})].drop_duplicates())
     by = [*by, "seconds"]
     return rates(data.study.metric_settings, joined, by).assign(

@@ -1,7 +1,7 @@
 """Decisions during a recorded call, after so many seconds of net speech."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,19 +22,21 @@ from hearsay_core.study.scores import CLEAN
 from hearsay_core.study.views import views
 
 
-def apart(data: StudyData) -> tuple[StudyData, StudyData]:
-    """Split the stress clips into plain clips, and calls: those that state their presentation."""
-    stress = data.split("stress")
+def apart(stress: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Split stress trials into plain clips', and calls': those that state their presentation."""
     is_call = stress.get("presentation", pd.Series("", stress.index)) != ""
-    return replace(data, clips=stress[~is_call]), replace(data, clips=stress[is_call])
+    return stress[~is_call], stress[is_call]
 
 
-def score_calls(calls: StudyData, models: Mapping[str, Model]) -> pd.DataFrame:
+def score_calls(data: StudyData, clips: Iterable[str], models: Mapping[str, Model]) -> pd.DataFrame:
     """Score each call's first seconds of net speech: a row a call, model and checkpoint.
 
     A call that ends before a checkpoint is judged there on all its speech, and marked ``short``.
     A model that only looks scores up by name cannot do this, and is left out.
     """
+    calls = replace(data, clips=data.clips[data.clips.index.isin(list(clips))])
+    if calls.clips.empty:
+        return pd.DataFrame(columns=["clip", "seconds", "short", "detector", "score", "condition"])
     hearing = {name: model for name, model in models.items() if model.features()}
     rows = views(calls, "stress").itertuples()  # This refuses while the study is sealed.
     return pd.concat(parallel.each(partial(_score_call, calls.study.preparation, hearing), rows))

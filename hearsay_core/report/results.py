@@ -17,12 +17,21 @@ from matplotlib.figure import Figure
 
 from hearsay_core.errors import HearsayError, examples
 from hearsay_core.metrics import Estimate
-from hearsay_core.report import stored
+from hearsay_core.report import cells, plots, stored
+from hearsay_core.report.names import JOINT, Names
+from hearsay_core.report.stored import FINDING
 from hearsay_core.report.table_html import table_html
 from hearsay_core.store import write_text
 
 # The class keeps JupyterLab from reading dollar signs in a user's names as mathematics.
 _BLOCK = Markup('<div class="tex2jax_ignore mathjax_ignore"><p><strong>{}</strong></p>{}</div>')
+
+_SIGN = re.compile(
+    r"""(?P<harmless> [,(] | (?<=[^\W\d])\) | :(?=\ )
+      | (?<=[^\W_])[-_](?=[^\W_]) | (?<=\d)[.:](?=\d) )
+    | [^\w\ ] | _""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -38,11 +47,17 @@ class Shown:
         return bundle, {self.mime_type: {"alt": self.text}}
 
 
-class Results:
-    """One notebook's results. They replace the earlier ones, and each is written at once."""
+_NOTHING = Shown("text/html", "<p><em>This study has nothing to show here.</em></p>", "")
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = Path(folder)
+
+class Results:
+    """One notebook's results. They replace the earlier ones, and each is written at once.
+
+    What is empty is not recorded, so a notebook needs no branch for what its study lacks.
+    """
+
+    def __init__(self, folder: Path, names: Names | None = None) -> None:
+        self.folder, self.names = Path(folder), names or Names()
         self._items: dict[str, stored.Item] = {}
         earlier = _earlier_results(self.folder)
         if earlier is None and any(self.folder.glob("[!.]*")):
@@ -53,6 +68,8 @@ class Results:
 
     def table(self, name: str, frame: pd.DataFrame, title: str, caption: str = "") -> Shown:
         """Record a table whose index names the rows. A column's name decides how it is shown."""
+        if frame.empty:
+            return _NOTHING
         levels = frame.index.to_frame().astype(object)
         keys = [tuple(map(str, key)) for key in levels.itertuples(index=False)]
         columns = [str(column) for column in frame.columns]
@@ -72,12 +89,16 @@ class Results:
             ],
         )
         self._add(table)
-        return Shown("text/html", str(_BLOCK.format(title, Markup(table_html(table)))), title)
+        return Shown(
+            "text/html", str(_BLOCK.format(title, Markup(table_html(table, self.names)))), title
+        )
 
     def figure(self, name: str, figure: Figure, title: str, alt: str) -> Shown:
         """Record a figure as SVG. ``alt`` describes it to a reader who cannot see it."""
+        if not figure.axes:
+            return _NOTHING
         picture = stored.Picture(name=name, title=title, alt=alt)
-        svg = _svg(figure)
+        svg = as_svg(plots.with_names(figure, self.names))
         file = self.folder / picture.file
         if file.exists() and not isinstance(self._items.get(name), stored.Picture):
             raise HearsayError(f"{file} is not one of the results. Give the figure another name.")
@@ -87,13 +108,28 @@ class Results:
 
     def diagram(self, name: str, mermaid_source: str, title: str, alt: str) -> Shown:
         """Record a Mermaid diagram."""
+        if not mermaid_source:
+            return _NOTHING
         self._add(stored.Diagram(name=name, title=title, alt=alt, source=mermaid_source))
         return Shown("text/vnd.mermaid", mermaid_source, alt)
 
     def note(self, name: str, text: str, title: str = "") -> Shown:
         """Record a remark in plain text."""
+        if not text:
+            return _NOTHING
         self._add(stored.Note(name=name, title=title, text=text))
         return Shown("text/html", str(_BLOCK.format(title, Markup("<p>{}</p>").format(text))), text)
+
+    def finding(self, subject: str, figures: pd.Series) -> Shown:
+        """Record the note that opens the page: the lowest and the highest of a table's column."""
+        values = figures.map(lambda cell: getattr(cell, "value", cell)).dropna().sort_values()
+        keys = [JOINT.join(map(str, np.atleast_1d(key))) for key in values.index]
+        told = [
+            f"{cells.value_text(float(value), str(figures.name))} ({self.names.shown(key)})"
+            for key, value in zip(keys, values, strict=True)
+        ]
+        span = f"runs from {told[0]} to {told[-1]}" if len(told) > 1 else f"is {''.join(told)}"
+        return self.note(FINDING, f"{subject} {span}." if told else "", "In short")
 
     def data(self, name: str, jsonable: Any) -> None:
         """Record values that are not shown. Arrays become lists."""
@@ -122,10 +158,10 @@ class Results:
 def mermaid_text(text: str) -> str:
     """Escape a user's text, such as a generator's name, for a quoted label of a diagram.
 
-    >>> mermaid_text('a "b"')
-    'a #34;b#34;'
+    >>> mermaid_text('2,296 clips (f5-tts): "_b_"')
+    '2,296 clips (f5-tts): #34;#95;b#95;#34;'
     """
-    return re.sub(r"[^\w ]|_", lambda sign: f"#{ord(sign[0])};", text)
+    return _SIGN.sub(lambda sign: sign["harmless"] or f"#{ord(sign[0])};", text)
 
 
 def _earlier_results(folder: Path) -> list[stored.Item] | None:
@@ -159,7 +195,8 @@ def _defined(number: float | None) -> float | None:
     return None if number is None or math.isnan(number) else float(number)
 
 
-def _svg(figure: Figure) -> str:
+def as_svg(figure: Figure) -> str:
+    """Draw a figure, the same on every run."""
     text = StringIO()
     # Without a salt and with a date, the same figure would differ from run to run.
     with matplotlib.rc_context({"svg.hashsalt": "hearsay", "svg.fonttype": "none"}):

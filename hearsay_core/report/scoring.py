@@ -15,6 +15,7 @@ from hearsay_core.scoring import FAR
 from hearsay_core.scoring.conditions import CONDITIONS
 from hearsay_core.scoring.scorer import Scorer
 from hearsay_core.scoring.verdicts import LIKELY_REAL, LIKELY_SYNTHETIC, UNCERTAIN
+from hearsay_core.study import record
 from hearsay_core.study.clips import StudyData, shuffled, voices
 from hearsay_core.study.folds import FOLDS
 from hearsay_core.study.placement import NO_FOLD
@@ -65,8 +66,13 @@ def with_verdicts(trials: pd.DataFrame, scorers: Mapping[int, Scorer]) -> pd.Dat
     return pd.concat(parts).sort_index()
 
 
-def unsealed_verdicts(tables: Tables, scorer: Scorer) -> pd.DataFrame:
-    """Judge the holdout, from its ledger, and each stress set, which is named in ``set``."""
+def unsealed_verdicts(tables: Tables, scorer: Scorer, inner: pd.DataFrame) -> pd.DataFrame:
+    """Judge the holdout, from its ledger, and each stress set, which is named in ``set``.
+
+    While the study is sealed there is no row, and only the columns of the judged ``inner`` trials.
+    """
+    if "holdout" not in tables.study.sealed_splits or record.is_sealed(tables.study):
+        return inner[:0].assign(set="")
     parts = [measured_trials(tables, "holdout").assign(set="holdout")]
     if len(tables.data.split("stress")):
         stress = measured_trials(tables, "stress")
@@ -144,4 +150,5 @@ def shares(
         return {counted: len(part), **found}
 
     table = breakdown(rows.assign(is_fake=False), by, figures)
-    return table.drop(columns=["real", "fake"]).sort_index()
+    columns = [counted, *(f"share_{flag}" for flag in flags)]
+    return table.reindex(columns=columns).sort_index()

@@ -25,7 +25,9 @@ from hearsay_core.scoring.judgement import Judgement
 from hearsay_core.scoring.readings import Scored
 from hearsay_core.scoring.scorer import Scorer
 from hearsay_core.scoring.verdicts import CallRates
+from hearsay_core.study.call_rates import remember
 from hearsay_core.study.clips import StudyData, voices
+from hearsay_core.study.config import Study
 from hearsay_core.study.folds import FOLDS
 
 MINUTES = (1, 2, 5)
@@ -96,6 +98,11 @@ def calls(minutes: Sequence[Minute], scorers: Scorers) -> pd.DataFrame:
                 {"line": line} | _outcome(edited, scorer, (start, PASSAGE_SECONDS), minute.forger),
             ]
     return pd.DataFrame(rows)
+
+
+def remember_rates(study: Study, scorer: Scorer, table: pd.DataFrame) -> None:
+    """Keep the verdicts of `calls` for ``hearsay export``, so that a case report can quote them."""
+    remember(study, scorer.model, call_rates(table))
 
 
 def call_rates(table: pd.DataFrame) -> list[CallRates]:

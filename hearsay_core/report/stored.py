@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 RESULTS_FILE = "results.json"
+FINDING = "finding"
+"""The name of the note that opens a notebook's page."""
 
 
 class Stored(BaseModel):

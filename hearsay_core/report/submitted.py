@@ -4,19 +4,8 @@ import pandas as pd
 
 from hearsay_core.errors import examples
 from hearsay_core.report.unlabeled import Submission, prior
-from hearsay_core.study.clips import StudyData
 from hearsay_core.study.config import Study
 from hearsay_core.study.protocol.review import Draft, drafts
-
-
-def why_no_test_clips(data: StudyData) -> str:
-    """Say why there is nothing to score, or return an empty string."""
-    names = data.study.sets_of("test")
-    if not names:
-        return "This study has no set with 'role: test'."
-    if data.split("test").empty:
-        return f"No clip of {', '.join(names)} could be used; the page on the data says why."
-    return ""
 
 
 def whereabouts(study: Study, submission: Submission) -> str:

@@ -1,53 +1,84 @@
 """A recorded table as HTML, with all its text escaped."""
 
-from jinja2 import Environment
+from functools import cache
 
-from hearsay_core.metrics.notes import NOT_SIGNIFICANT, Footnotes
+from jinja2 import Environment, Template
+
+from hearsay_core.metrics.notes import NOT_SIGNIFICANT, Footnotes, in_plain_words
 from hearsay_core.report import cells
+from hearsay_core.report.names import JOINT, Names
 from hearsay_core.report.stored import Table
 
+_USERS_OWN = ("generator", "family", "speaker", "setting", "filename", "clip")
+"""Levels whose values are never HEARSAY's names, however they are spelt."""
 _TEMPLATE = """\
+{% macro tipped(text, tip) -%}
+{% if tip %}<span class="hs-tip" tabindex="0" title="{{ tip }}">{{ text }}</span>
+{%- else %}{{ text }}{% endif %}
+{%- endmacro %}
 <div class="hs-scroll" tabindex="0" role="group" aria-label="{{ table.title }}">
 <table class="hs-table">
 <thead><tr>
-{% for level in table.index %}<th scope="col">{{ cells.label(level) }}</th>{% endfor %}
+<th scope="col">{{ table.index | select | join(joint) | replace("_", " ") }}</th>
 {% for column in table.columns %}
-<th scope="col" class="{{ align[loop.index0] }}">{{ cells.label(column) }}</th>
+<th scope="col" class="{{ align[loop.index0] }}">
+{{- tipped(cells.label(column, names), cells.meaning(column, names)) }}</th>
 {% endfor %}
 </tr></thead>
 <tbody>
 {% for row in table.rows %}
+{% set row_number = loop.index0 %}
 <tr>
-{% for name in row.key %}<th scope="row">{{ name }}</th>{% endfor %}
+<th scope="row">
+{%- for name in row.key %}
+{% set is_own = table.index[loop.index0] in users_own %}
+{{- name if is_own else tipped(names.shown(name), names.meaning(name)) }}
+{{- "" if loop.last else joint }}
+{%- endfor %}</th>
 {% for cell in row.cells %}
 {% set column = table.columns[loop.index0] %}
 {% set note = cells.note_text(cell) %}
 {% set interval = cells.interval_text(cell, column) %}
-<td class="{{ align[loop.index0] }}">{{ cells.value_text(cell, column) }}
-{%- if note == not_significant %} <em>noise</em>
-{%- elif note %}<sup title="{{ note }}">{{ footnotes.mark(note) }}</sup>{% endif %}
-{% if interval %}<br><small>{{ interval }}</small>{% endif %}</td>
+<td class="{{ align[loop.index0] }}"
+{%- if anchored %} id="{{ cell_anchor(table.name, row_number, loop.index0) }}"{% endif %}>
+{{- names.in_text(cells.value_text(cell, column)) }}
+{%- if note and note != not_significant %}
+<sup title="{{ note }}">{{ footnotes.mark(in_plain_words(note)) }}</sup>{% endif %}
+{% if interval %}<br><small>{{ interval }}</small>{% endif %}
+{% if note == not_significant %}<br><em>{{ cells.NOT_SIGNIFICANT_TEXT }}</em>{% endif %}</td>
 {% endfor %}
 </tr>
 {% endfor %}
 </tbody>
 </table>
 </div>
-{% if table.caption %}<p class="hs-remark">{{ table.caption }}</p>{% endif %}
+{% if table.caption %}<p class="hs-remark">{{ names.in_text(table.caption) }}</p>{% endif %}
 {% for line in footnotes.lines() %}<p class="hs-remark">{{ line }}</p>{% endfor %}
 """
 
 
-def table_html(table: Table) -> str:
-    """Draw a table, its caption and its footnotes, but not its title."""
-    template = Environment(autoescape=True, trim_blocks=True).from_string(_TEMPLATE)
-    return template.render(
-        table=table,
-        cells=cells,
-        footnotes=Footnotes(),
-        not_significant=NOT_SIGNIFICANT,
-        align=[_style(table, place) for place in range(len(table.columns))],
+def table_html(table: Table, names: Names, anchored: bool = False) -> str:
+    """Draw a table, its caption and its footnotes, but not its title.
+
+    If it is ``anchored``, a link can lead to each cell.
+    """
+    align = [_style(table, place) for place in range(len(table.columns))]
+    return _template().render(
+        table=table, names=names, anchored=anchored, footnotes=Footnotes(), align=align
     )
+
+
+def cell_anchor(table: str, row: int, column: int) -> str:
+    """Return the HTML id of a cell."""
+    return f"cell-{table}-{row}-{column}"
+
+
+@cache
+def _template() -> Template:
+    shared: dict[str, object]
+    shared = {"cells": cells, "cell_anchor": cell_anchor, "in_plain_words": in_plain_words}
+    shared |= {"joint": JOINT, "not_significant": NOT_SIGNIFICANT, "users_own": _USERS_OWN}
+    return Environment(autoescape=True, trim_blocks=True).from_string(_TEMPLATE, shared)
 
 
 def _style(table: Table, place: int) -> str:

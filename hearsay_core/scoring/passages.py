@@ -2,8 +2,8 @@
 
 One voice's windows share an offset, so they are averaged and never summed. Around it they are taken
 to scatter by ``spread``. The mean of k windows out of n then differs from the whole's by
-spread * sqrt(1/k - 1/n), and that of the best run by up to sqrt(2 ln n) times as much. That is a
-run's allowance for chance.
+spread * sqrt(1/k - 1/n), and that of the best run by up to sqrt(2 ln n) times as much. That is
+what chance can do.
 """
 
 from typing import NamedTuple
@@ -17,11 +17,12 @@ PASSAGES_VERSION = 1
 _RUN_GROWTH = 1.25
 _MOST_PASSAGES = 20
 _SUSPECT_LLR = 0.0
-_EDGE_LLR = 0.0
+_EDGE_LLR = 1.0
 _WINDOWS_A_SUSPECT, _LEAST_SUSPECTS = 20, 3
-_STANDING_OUT = 0.35
-"""A run stands out if its mean is above this share of its allowance."""
-_ALLOWANCE = 0.5
+_STANDING_OUT = 0.55
+"""A run stands out if it is above both 0 and the whole by this share of what chance can do."""
+_ALLOWANCE = 1.2
+"""So many times that is taken off its score. Both were set on calls joined from inner clips."""
 
 
 class Timeline(NamedTuple):
@@ -52,7 +53,7 @@ def suspects(llrs: np.ndarray) -> list[int]:
     """
     high = [run for run in runs(llrs > _SUSPECT_LLR) if run != (0, len(llrs))]
     high.sort(key=lambda run: -llrs[slice(*run)].max())
-    most = max(_LEAST_SUSPECTS, len(llrs) // _WINDOWS_A_SUSPECT)
+    most = min(max(_LEAST_SUSPECTS, len(llrs) // _WINDOWS_A_SUSPECT), _MOST_PASSAGES)
     return [place for first, stop in high[:most] for place in sorted({first, stop - 1})]
 
 
@@ -65,7 +66,7 @@ def passages(timeline: Timeline, whole: float, spread: float) -> list[Run]:
     powers = np.arange(np.log(len(llrs)) / np.log(_RUN_GROWTH))
     lengths = np.unique(np.round(_RUN_GROWTH**powers)).astype(int)
     lengths = lengths[lengths < len(llrs)]
-    if not len(lengths):
+    if not len(lengths) or (llrs > _SUSPECT_LLR).all():  # The highest part of one voice is none.
         return []
     first = np.concatenate([np.arange(len(llrs) - length + 1) for length in lengths])
     stop = first + np.repeat(lengths, len(llrs) - lengths + 1)
@@ -73,14 +74,12 @@ def passages(timeline: Timeline, whole: float, spread: float) -> list[Run]:
     mean = (sums[stop] - sums[first]) / (totals[stop] - totals[first])
     chance = spread * np.sqrt(2 * np.log(count) * np.maximum(1 / size - 1 / count, 0))
     allowance = _ALLOWANCE * chance
-    is_open = (mean > _STANDING_OUT * chance) & (mean - allowance > whole)
+    is_open = mean - _STANDING_OUT * chance > max(whole, 0)
     found: list[Run] = []
     lefts, rights = own_parts(starts, ends)
     while is_open.any() and len(found) < _MOST_PASSAGES:
         best = np.where(is_open, mean - allowance, -np.inf).argmax()
         low, high = _grown(llrs, first[best], stop[best])
-        if high - low == len(llrs):  # No passage, but the highest part of one voice.
-            break
         edges = float(lefts[low]), float(rights[high - 1])
         found.append(Run(first[best], stop[best], *edges, mean[best], allowance[best]))
         is_open &= (stop <= low) | (first >= high)

@@ -8,8 +8,9 @@ from pydantic import BaseModel, ValidationError
 
 from hearsay_core.errors import HearsayError, examples, unknown
 from hearsay_core.report import stored
+from hearsay_core.report.names import Names
 from hearsay_core.settings import read_yaml
-from hearsay_core.study.config import read_study
+from hearsay_core.study.config import ShownName, read_study
 from hearsay_core.study.provenance import stored as stored_provenance
 from hearsay_core.study.provenance import why_results_are_stale
 
@@ -27,6 +28,13 @@ class Description(BaseModel):
     description: str = ""
 
 
+class Wording(BaseModel):
+    """The settings that say how a study's pages read."""
+
+    caveat: str = ""
+    names: dict[str, ShownName] = {}
+
+
 class Provenance(Description):
     """How a study's results came about."""
 
@@ -39,6 +47,7 @@ class Provenance(Description):
     seconds: float
     sealed: bool
     inputs: dict[str, str]
+    settings: Wording = Wording()
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,10 @@ class Study:
     @property
     def commit(self) -> str:
         return (self.provenance and self.provenance.commit) or "unrecorded"
+
+    @property
+    def names(self) -> Names:
+        return Names(self.provenance.settings.names if self.provenance else {})
 
     def page(self, name: str = "index") -> str:
         """Return the Sphinx name of one of the study's generated pages."""

@@ -13,7 +13,7 @@ from hearsay_core.report import stored
 from hearsay_core.report.table_html import table_html
 from hearsay_core.site.build import Build, CheckedDirective, link
 from hearsay_core.site.catalogue import Located
-from hearsay_core.site.markup import heading_text, render
+from hearsay_core.site.markup import heading_text, raw_html, render
 
 RECORDED = "hs-recorded"
 """The class of a block whose words come from a result file."""
@@ -56,13 +56,14 @@ class AllResults(CheckedDirective):
 
     def make(self, build: Build, argument: str) -> list[nodes.Node]:
         study, _, notebook = argument.partition("/")
-        items = build.catalogue.items(study, notebook).values()
+        recorded = build.catalogue.items(study, notebook).values()
+        items = sorted(recorded, key=lambda found: found.item.name != stored.FINDING)
         return [self._section(found) for found in items if found.item.kind != "data"]
 
     def _section(self, found: Located) -> nodes.section:
         words = found.item.title or found.item.name.replace("_", " ").capitalize()
         title = nodes.title("", heading_text(words))
-        block = _block(found, self.env, _body(found, self.env))
+        block = _block(found, self.env, _body(found, self.env, anchored=True))
         return nodes.section("", title, block, ids=[found.anchor])
 
 
@@ -72,7 +73,7 @@ class Mermaid(CheckedDirective):
     has_content = True
 
     def make(self, build: Build, argument: str) -> list[nodes.Node]:
-        return [_html(render("diagram.html", source="\n".join(self.content), alt=argument))]
+        return [raw_html(render("diagram.html", source="\n".join(self.content), alt=argument))]
 
 
 class _Scores(BaseModel):
@@ -90,19 +91,15 @@ class CostExplorer(CheckedDirective):
             scores = _Scores.model_validate(found.item.value)
         except ValidationError:
             raise HearsayError(f"{argument} must hold two lists of scores: real, fake.") from None
-        return [_block(found, self.env, _html(render("explorer.html", scores=scores)))]
+        return [_block(found, self.env, raw_html(render("explorer.html", scores=scores)))]
 
 
-def _html(text: str) -> nodes.raw:
-    return nodes.raw("", text, format="html")
-
-
-def _body(found: Located, env: BuildEnvironment) -> nodes.Node:
+def _body(found: Located, env: BuildEnvironment, anchored: bool = False) -> nodes.Node:
     match item := found.item:
         case stored.Table():
-            return _html(table_html(item))
+            return raw_html(table_html(item, found.study.names, anchored))
         case stored.Diagram():
-            return _html(render("diagram.html", source=item.source, alt=item.alt))
+            return raw_html(render("diagram.html", source=item.source, alt=item.alt))
         case stored.Picture():
             path = f"{found.folder}/{item.file}"
             if not (env.srcdir / path).is_file():
@@ -110,17 +107,18 @@ def _body(found: Located, env: BuildEnvironment) -> nodes.Node:
             image = nodes.image(uri=f"/{path}", alt=item.alt, classes=["dark-light"])
             return nodes.container("", image, classes=["hs-picture"])
     assert isinstance(item, stored.Note)
-    return nodes.paragraph("", item.text, classes=["hs-note"])
+    return nodes.paragraph("", found.study.names.in_text(item.text), classes=["hs-note"])
 
 
 def _block(found: Located, env: BuildEnvironment, *parts: nodes.Node) -> nodes.container:
     """Put the parts above a line that names, and links to, where they come from."""
     study, notebook = found.study, found.notebook
     page = study.page(f"notebooks/{notebook}" if notebook in study.executed else notebook)
+    anchor = found.anchor if notebook in study.executed else ""
     source = nodes.paragraph("", "Source: study ", classes=["hs-source"])
     source += nodes.reference("", study.name, refuri=link(env, study.page()), internal=True)
     source += nodes.Text(", notebook ")
-    source += nodes.reference("", notebook, refuri=link(env, page), internal=True)
+    source += nodes.reference("", notebook, refuri=link(env, page, anchor), internal=True)
     source += nodes.Text(f", commit {study.commit}, “{found.item.name}” in ")
     source += addnodes.download_reference(
         "", stored.RESULTS_FILE, reftarget=f"/{found.folder}/{stored.RESULTS_FILE}"

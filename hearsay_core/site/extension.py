@@ -17,6 +17,7 @@ from hearsay_core.site.build import Build, Citations, build_of
 from hearsay_core.site.catalogue import GENERATED, read_catalogue, read_model
 from hearsay_core.site.contents import fit_contents
 from hearsay_core.site.formulas import visit_formula
+from hearsay_core.site.listen import Listen
 from hearsay_core.site.pages import write_pages
 from hearsay_core.site.prose import check_prose
 from hearsay_core.site.settings_table import SettingsTable
@@ -40,13 +41,14 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("results", directives.AllResults)
     app.add_directive("mermaid", directives.Mermaid)
     app.add_directive("cost-explorer", directives.CostExplorer)
+    app.add_directive("listen", Listen)
     app.add_directive("settings", SettingsTable)
     app.add_directive("licences", credits.Licences)
     app.add_directive("publishers", credits.Publishers)
     app.add_node(tooltips.Tip, html=(tooltips.visit_tip, tooltips.depart_tip))
     app.add_html_math_renderer("mathml", (visit_formula, None), (visit_formula, None))
     app.add_css_file("hearsay.css")
-    for script in ("tooltips", "pictures", "explorer"):
+    for script in ("tooltips", "pictures", "explorer", "navigation"):
         app.add_js_file(f"hearsay-{script}.js", loading_method="defer")
 
     app.connect("config-inited", _configure, priority=0)
@@ -68,6 +70,7 @@ def _configure(app: Sphinx, config: Config) -> None:
     config.html_static_path = [*config.html_static_path, str(Path(__file__).parent / "static")]
     config.html_math_renderer = "mathml"
     config.html_show_search_summary = False  # A page opened from disk may not fetch another.
+    config.html_search_scorer = str(Path(__file__).with_name("search-scorer.js"))
     config.smartquotes = False  # They would turn the "--" of a user's text into a dash.
     _disconnect_thebe(app)
     if scripts.MERMAID.exists():

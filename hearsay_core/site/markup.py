@@ -1,11 +1,13 @@
 """Templates, and the escaping that keeps a user's text from being read as markup."""
 
+import base64
 import re
 import shlex
 import string
 from functools import cache
 from typing import Any
 
+from docutils import nodes
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 
@@ -21,6 +23,16 @@ def markdown_text(text: object) -> str:
 def heading_text(text: str) -> str:
     """Keep a heading from opening a tag: the theme and the search page insert headings as HTML."""
     return text.replace("<", "<\N{WORD JOINER}")
+
+
+def raw_html(text: str) -> nodes.raw:
+    """Place HTML that is already escaped."""
+    return nodes.raw("", text, format="html")
+
+
+def picture_html(svg: str, alt: str) -> str:
+    """Embed a figure in the page."""
+    return render("figure.html", encoded=base64.b64encode(svg.encode()).decode(), alt=alt)
 
 
 def render(template: str, **values: Any) -> str:

@@ -8,9 +8,11 @@ from docutils import nodes
 from sphinx.environment import BuildEnvironment
 
 from hearsay_core.errors import HearsayError, unknown
-from hearsay_core.metrics.notes import NOT_SIGNIFICANT
+from hearsay_core.metrics.notes import NOT_SIGNIFICANT, in_plain_words
 from hearsay_core.report import cells
-from hearsay_core.report.stored import RESULTS_FILE, Cell, Measured
+from hearsay_core.report.names import JOINT
+from hearsay_core.report.stored import RESULTS_FILE, Cell, Measured, Table
+from hearsay_core.report.table_html import cell_anchor
 from hearsay_core.site.build import Build, CheckedRole, link
 from hearsay_core.site.tooltips import Tip, tip
 
@@ -130,7 +132,7 @@ def _definitions(path: Path) -> list[str]:
 
 
 def _interval(cell: Cell, column: str) -> str:
-    noise = NOT_SIGNIFICANT if cells.note_text(cell) == NOT_SIGNIFICANT else ""
+    noise = cells.NOT_SIGNIFICANT_TEXT if cells.note_text(cell) == NOT_SIGNIFICANT else ""
     details = ", ".join(filter(None, [cells.interval_text(cell, column), noise]))
     return details and f"({details})"
 
@@ -141,13 +143,18 @@ def _with_interval(cell: Cell, column: str) -> str:
 
 def _sourced(words: str, kind: str, path: str, build: Build, env: BuildEnvironment) -> Tip:
     found, column, cell = build.catalogue.cell(path)
-    row = path.split("/", 3)[3].removesuffix(f"/{column}")
+    table, names = found.item, found.study.names
+    assert isinstance(table, Table)
+    place = path.split("/", 3)[3].removesuffix(f"/{column}")
+    row = ["/".join(row.key) for row in table.rows].index(place)
+    anchor = cell_anchor(table.name, row, table.columns.index(column))
     note = cells.note_text(cell)
     lines = [
-        f"{cells.label(column)} of {row}: {_with_interval(cell, column)}",
-        note if note != NOT_SIGNIFICANT else "",
+        names.shown(JOINT.join(table.rows[row].key)),
+        f"{cells.label(column, names)}: {_with_interval(cell, column)}",
+        in_plain_words(note) if note != NOT_SIGNIFICANT else "",
         f"Table: {found.item.title}",
         f"Study {found.study.name}, notebook {found.notebook}, commit {found.study.commit}",
         f"{found.folder}/{RESULTS_FILE}",
     ]
-    return tip(words, kind, lines, link(env, found.study.page(found.notebook), found.anchor))
+    return tip(words, kind, lines, link(env, found.study.page(found.notebook), anchor))

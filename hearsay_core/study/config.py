@@ -118,6 +118,15 @@ class MetricSettings:
     """The seed of the bootstrap."""
 
 
+class ShownName(Settings):
+    """How a name reads in tables and figures."""
+
+    name: str
+    """What readers see."""
+    meaning: str = ""
+    """Its tooltip."""
+
+
 class Study(Settings):
     """Everything that decides a study's results."""
 
@@ -128,6 +137,10 @@ class Study(Settings):
     """Shown on the study's pages."""
     description: str = ""
     """What the study is evidence of, and what it is not."""
+    caveat: str = ""
+    """A sentence that stands at the top of each of the study's pages."""
+    names: dict[str, ShownName] = {}
+    """Display names for detectors, ``fused``, sets, candidates and the values of ``breakdowns``."""
     seed: NonNegativeInt = 0
     """Seeds samples, crops, perturbations, fits and intervals."""
     notebooks: tuple[Notebook, ...] = ("01_data", "02_features", "03_train", "04_validate")

@@ -19,7 +19,7 @@ def files_key(study: Study, paths: Iterable[Path]) -> str:
         if not path.is_file():
             raise HearsayError(f"{path} does not exist. Correct its path in {study.file}.")
         stem = study.runs / "digests" / store.key("digest", path, store.stamp(path))
-        table = store.TABLE.cached(stem, lambda: pd.DataFrame({"digest": [_content_key(path)]}))
+        table = store.TABLE.cached(stem, lambda: pd.DataFrame({"digest": [_file_key(path)]}))
         return str(table["digest"].item())
 
     return store.key([digest(path) for path in paths])
@@ -27,8 +27,13 @@ def files_key(study: Study, paths: Iterable[Path]) -> str:
 
 def text_key(path: Path) -> str:
     """Digest a text file, whichever line endings Git gave it on checkout."""
-    return store.key(path.read_bytes().replace(b"\r\n", b"\n").hex())
+    return content_key(path.read_bytes())
 
 
-def _content_key(path: Path) -> str:
+def content_key(text: bytes) -> str:
+    """Digest what a text file would hold."""
+    return store.key(text.replace(b"\r\n", b"\n").hex())
+
+
+def _file_key(path: Path) -> str:
     return text_key(path) if path.suffix.lower() in _TEXT_SUFFIXES else store.file_sha256(path)

@@ -6,6 +6,7 @@ taken to be unchanged.
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,9 @@ from hearsay_core.study import earlier_models, ledger, record
 from hearsay_core.study.clips import in_splits, select_sets
 from hearsay_core.study.config import FORMAT_1_PREPARATION, Study
 from hearsay_core.study.exposure import training_elsewhere
-from hearsay_core.study.file_digests import files_key, text_key
+from hearsay_core.study.file_digests import content_key, files_key, text_key
 from hearsay_core.study.inventory import file_digests
-from hearsay_core.study.roster import roster_file
+from hearsay_core.study.roster import Roster, roster_file
 from hearsay_core.study.stored_tables import FILES, StoredTables
 
 FILE = "provenance.json"
@@ -33,7 +34,7 @@ Provenance = dict[str, Any]
 _ABSENT = "absent"
 _ONLY_REPORTED = {
     *("title", "description", "format", "cost", "extra_costs", "expected_fake_share"),
-    *("breakdowns", "ideas", "template", "wild_share", "record", DECISIONS),
+    *("breakdowns", "caveat", "names", "ideas", "template", "wild_share", "record", DECISIONS),
 }
 """The settings and inputs that leave the clips and every detector's raw scores as they are."""
 
@@ -61,6 +62,8 @@ def changes(study: Study, then: Provenance) -> list[str]:
     for name, digest in _inputs(study).items():
         if digest not in (_ABSENT, then["inputs"].get(name)):
             changed.append(name)
+    if "roster" in changed and _roster_while_open(study) == then["inputs"].get("roster"):
+        changed.remove("roster")  # Another study that shares it was unsealed, which moves no clip.
     return changed
 
 
@@ -126,6 +129,12 @@ def _inputs(study: Study) -> dict[str, str]:
     found[DECISIONS] = store.key([one["digest"] for one in record.entries(study, "decide")])
     found["seal"] = "sealed" if record.is_sealed(study) else "open"
     return found
+
+
+def _roster_while_open(study: Study) -> str:
+    return content_key(
+        replace(Roster.beside(study.fold_file), holdout_is_closed=False).text.encode()
+    )
 
 
 def _manifests(study: Study) -> dict[str, Path]:

@@ -51,11 +51,16 @@ class Roster:
         rows = pd.DataFrame(stored.clips, columns=_COLUMNS, dtype=object)
         return cls(rows, stored.holdout_is_closed)
 
-    def write(self, fold_file: Path) -> None:
-        """Store it with one clip a line, so that a change reads well in version control."""
+    @property
+    def text(self) -> str:
+        """Its file's content: one clip a line, so that a change reads well in version control."""
         head = json.dumps({"format": 1, "holdout_is_closed": self.holdout_is_closed})[:-1]
         lines = ",\n".join(map(json.dumps, self.rows.to_numpy().tolist()))
-        store.write_text(roster_file(fold_file), f'{head}, "clips": [\n{lines}\n]}}\n')
+        return f'{head}, "clips": [\n{lines}\n]}}\n'
+
+    def write(self, fold_file: Path) -> None:
+        """Store it beside a fold file."""
+        store.write_text(roster_file(fold_file), self.text)
 
     @property
     def holdout(self) -> pd.DataFrame:

@@ -8,7 +8,48 @@ description: >-
   been read before, by release 0.2's detector.
 notebooks: [01_data, 02_features, 03_train, 04_validate, 05_sweep, 06_holdout, 07_stress,
             08_presentation, 11_scoring]
-ideas: ideas.csv
+names:
+  fused: {name: HEARSAY, meaning: "The shipped detector: the ridge, the trees and the probe together."}
+  probe: {name: Reference recipe, meaning: One frozen encoder layer into logistic regression.}
+  trees: {name: Boosted trees, meaning: Decision trees on signal features.}
+  aasist: {name: AASIST, meaning: A published detector that was trained on ASVspoof 2019.}
+  release_0_2: {name: Release 0.2, meaning: The detector that HEARSAY 0.2 shipped.}
+  holdout: {name: Final test clips, meaning: The holdout. Nothing was trained or chosen on it.}
+  wild: {name: Public figures, meaning: "DEEP-VOICE: eight speakers, and conversions between them."}
+  ridge_alone: {name: Ridge alone}
+  trees_alone: {name: Trees alone}
+  floor_at_2: {name: "Blend, floor −2", meaning: Ridge and trees. No score counts under −2.}
+  floor_at_4: {name: "Blend, floor −4", meaning: Ridge and trees. No score counts under −4.}
+  mostly_ridge: {name: Mostly ridge}
+  equal_weights: {name: Equal weights}
+  stacker: {name: Learned weights}
+  highest_rank: {name: Highest rank}
+  with_probe: {name: With the probe}
+  with_probe_floor_at_2: {name: "With the probe, floor −2"}
+  with_more_probe: {name: With more of the probe}
+  source_rate: {name: Published sample rate}
+  acted: {name: Acted}
+  atypical: {name: Atypical speech}
+  commercial: {name: Commercial voices}
+  crowd: {name: Crowd-sourced}
+  demo: {name: Research demos}
+  enhanced: {name: Noise-suppressed, meaning: Real speech after a neural noise suppressor.}
+  studio: {name: Read in a studio}
+  web: {name: From the web}
+  ar: {name: Arabic}
+  de: {name: German}
+  en: {name: English}
+  es: {name: Spanish}
+  fr: {name: French}
+  hi: {name: Hindi}
+  it: {name: Italian}
+  ja: {name: Japanese}
+  ko: {name: Korean}
+  nl: {name: Dutch}
+  pl: {name: Polish}
+  pt: {name: Portuguese}
+  ru: {name: Russian}
+  zh: {name: Chinese}
 
 sets:
   pool: {role: pool, subset: pool, corpus: &first {kind: excerpts, manifest: manifest.csv}}

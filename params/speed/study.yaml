@@ -3,6 +3,23 @@ title: The speed benchmark
 description: >-
   Times the shipped detector, the metrics and the pipeline, each beside its baseline. It borrows the
   field study's inner clips, trains nothing on them, and needs the machine to itself.
+names:
+  many_clips: {name: Many clips}
+  one_clip: {name: One clip}
+  help: {name: hearsay --help}
+  table: {name: The table alone}
+  html_and_json: {name: With --html and --json}
+  float32_one_by_one: {name: "float32, one clip at a time"}
+  fast_path: {name: As shipped}
+  earlier: {name: Release 0.2}
+  speech_gate_and_preparation: {name: speech gate and preparation}
+  signal_features: {name: signal features}
+  with_yin: {name: With YIN}
+  with_pyin: {name: With pYIN}
+  all_metrics: {name: All metrics}
+  one_system: {name: One system}
+  five_systems: {name: Five systems}
+  wav2vec2_base: {name: wav2vec2-base}
 notebooks: [10_benchmark]
 
 sets:

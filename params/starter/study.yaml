@@ -4,6 +4,9 @@ description: >-
   A few hundred short, openly licensed clips that come with HEARSAY. It shows the method and runs
   anywhere in minutes. Most of its generators are old, so it is no evidence about modern voice
   cloning.
+caveat: >-
+  This is a demonstration of the method on a few hundred old clips. Its figures say nothing about the
+  shipped detector.
 notebooks: [01_data, 02_features, 03_train, 04_validate, 05_sweep, 06_holdout, 07_stress,
             08_presentation, 09_submit, 11_scoring]
 

@@ -24,6 +24,10 @@
     const prior = fields.prior.valueAsNumber / 100;
     const flagAll = (1 - prior) * fields.falseAlarmCost.valueAsNumber;
     const passAll = prior * fields.missCost.valueAsNumber;
+    for (const field of form.querySelectorAll("[type=number]")) {
+      const isRight = field.valueAsNumber > 0 && (field !== fields.prior || prior < 1);
+      field.setAttribute("aria-invalid", !isRight);
+    }
     if (!(form.checkValidity() && flagAll > 0 && passAll > 0)) {
       fields.threshold.value = fields.falseAlarms.value = fields.misses.value = "–";
       fields.remark.value = "Give a share between 0 and 100, and costs above 0.";
@@ -59,6 +63,8 @@
       if (target.name === "odds") form.elements.prior.value = (100 / (1 + Math.exp(-target.value))).toFixed(2);
       update(form, scores, place);
     });
+    // After Back or a reload the browser restores the fields late, and sends no input event.
+    addEventListener("pageshow", () => setTimeout(() => update(form, scores, place)));
     update(form, scores, place);
   }
 })();

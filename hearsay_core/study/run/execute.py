@@ -18,7 +18,7 @@ from hearsay_core.errors import HearsayError
 from hearsay_core.study import scaffold
 from hearsay_core.study.config import Study
 from hearsay_core.study.run import surroundings
-from hearsay_core.study.run.kernel import Kernels
+from hearsay_core.study.run.kernel import Kernels, thread_variables
 from hearsay_core.study.run.plan import Job
 
 EXECUTED = "executed.ipynb"
@@ -146,7 +146,8 @@ def _on_the_cluster(study: Study, jobs: Sequence[Job], show: Callable[[_Message]
 def _on_a_worker(
     variables: Mapping[str, str], job: Job, threads: int, send: Callable[[_Message], None]
 ) -> bool:
-    with Kernels(threads, variables) as kernels:
+    # Dask's nanny sets these variables to 1 in its workers.
+    with Kernels(threads, {**variables, **thread_variables(threads)}) as kernels:
         return _execute(job, kernels, send)
 
 

@@ -28,6 +28,11 @@ _SERVE = f"import sys; del sys.path[0]; from {fork_server.__name__} import main;
 _SET_PARENT_DEATH_SIGNAL = 1
 
 
+def thread_variables(threads: int) -> dict[str, str]:
+    """Return the environment that gives numerical libraries so many threads."""
+    return {f"{name}_NUM_THREADS": str(threads) for name in ("OMP", "OPENBLAS", "MKL")}
+
+
 class Kernels:
     """Starts a new kernel for each notebook. Leaving its ``with`` block kills any that still run.
 
@@ -44,7 +49,7 @@ class Kernels:
 
     def __init__(self, threads: int, variables: Mapping[str, str], fork: bool = False) -> None:
         os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")  # Use this environment's Python.
-        defaults = {f"{name}_NUM_THREADS": str(threads) for name in ("OMP", "OPENBLAS", "MKL")}
+        defaults = thread_variables(threads)
         defaults["PYTHONWARNINGS"] = "ignore:IProgress not found"
         self._environment = {**defaults, **os.environ, **variables, SCHEDULED: "1"}
         self._may_fork = fork and sys.platform == "linux"

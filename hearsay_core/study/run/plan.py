@@ -17,6 +17,7 @@ from hearsay_core.study.config import Study
 from hearsay_core.study.file_digests import files_key
 from hearsay_core.study.protocol import declarations
 from hearsay_core.study.scores import CLEAN
+from hearsay_core.study.skipping import why_skipped
 from hearsay_core.study.training import check_detectors, detector_key, trained_folds
 from hearsay_core.study.views import training_conditions, view_recipe
 
@@ -55,6 +56,7 @@ def plan(data: StudyData) -> list[list[Job]]:
     jobs = [
         _job(study, name, of_notebook.get(name, of_any_other))
         for name in sorted(set(study.notebooks) - {TRAIN})
+        if not why_skipped(study, data.clips, name)
     ]
     fits = [
         _job(study, TRAIN, of_notebook[TRAIN] | of_detector[name], detector=name, fold=fold)
@@ -72,6 +74,7 @@ def _job(study: Study, notebook: str, inputs: Inputs, **parameters: Any) -> Job:
     label = " ".join([notebook, *map(str, parameters.values())])
     parameters["study"] = study.reference
     inputs = {"the notebook": _notebook_key(path), "HEARSAY's release": version("hearsay")} | inputs
+    inputs |= _digests({"the setting names": study.names})
     key = store.key(parameters, inputs)
     reports_on = {"05_sweep": [record.path(study)], "06_holdout": ledger.folders(study)}
     folder = study.runs / "notebooks" / key
@@ -102,7 +105,7 @@ def _notebook_inputs(
     data: StudyData, of_detector: dict[str, Inputs]
 ) -> tuple[dict[str, Inputs], Inputs]:
     """Return the inputs of those notebooks that need less than everything, and everything."""
-    study, is_sealed = data.study, record.is_sealed(data.study)
+    study = data.study
 
     def settings(*names: str) -> Inputs:
         return _digests({f"the setting {name}": getattr(study, name) for name in names})
@@ -110,7 +113,6 @@ def _notebook_inputs(
     def acts(what: str, *kinds: str) -> Inputs:
         return _digests({what: [entry["digest"] for entry in record.entries(study, *kinds)]})
 
-    seal = {"the seal": "sealed" if is_sealed else "open"}
     training = {"the training clips": _clips_key(data.split(*TRAINING))}
     training |= settings("seed", "only_folds") | {"the preparation": view_recipe(study, CLEAN)}
     holdout = {"the holdout's clips": _clips_key(data.split("holdout"))}
@@ -134,15 +136,14 @@ def _notebook_inputs(
         {"other studies": exposure.training_elsewhere(study, data.split("holdout"))}
     )
     earlier = _digests({"the earlier models": earlier_models.digests(study)})
-    opened = {} if is_sealed else holdout | stress | settings("sealed_splits")
     named = {
         "01_data": training | every_clip | settings("breakdowns"),
         "02_features": trained,
         TRAIN: training | costs | {"the holdout's members": store.table_key(members)},
         "04_validate": validated | holdout,
         "05_sweep": chosen | whole_record | _digests(sweep_files) | settings("breakdowns"),
-        "06_holdout": chosen | holdout | seal | elsewhere | earlier,
-        "07_stress": chosen | seal | opened,
+        "06_holdout": chosen | holdout | elsewhere | earlier,
+        "07_stress": chosen | holdout | stress | settings("sealed_splits"),
         "09_submit": chosen | every_clip | whole_record | submission,
     }
     return named, chosen | every_clip | whole_record | _digests({"the study's settings": study})

@@ -110,11 +110,14 @@ def _commit(workspace: Path) -> str:
 
 
 def _copy_for_readers(source: Path, target: Path) -> None:
-    """Leave out progress bars, timings and this machine's paths."""
+    """Leave out audio, progress bars, timings and this machine's paths."""
     notebook = nbformat.read(source, as_version=4)
     notebook.metadata.pop("papermill", None)
     for number, cell in enumerate(notebook.cells):
         cell.id, cell.metadata = f"cell-{number}", {"tags": cell.metadata.get("tags", [])}
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            for output in cell.outputs:
+                if "<audio" in output.get("data", {}).get("text/html", ""):
+                    output.data = {"text/plain": "Run the notebook to listen to these clips."}
     nbformat.write(notebook, target)
