@@ -22,7 +22,6 @@ _PLAYER = Markup(
     '<p class="hs-player tex2jax_ignore">{0}<br><audio controls aria-label="{0}" '
     'src="data:audio/flac;base64,{1}"></audio></p>'
 )
-_SPACINGS_HZ = np.arange(60, 110, 1 / 128)
 _RANGE_DB = 70
 
 
@@ -49,10 +48,13 @@ def spectrograms(sounds: Sounds) -> Figure:
 
 @plots.styled
 def combs(sounds: Sounds) -> Figure:
-    """Draw how strong a comb of evenly spaced tones is in each sound, for each spacing."""
+    """Draw how strong a comb of tones is in each sound, at each of vocoders' usual frame rates."""
     figure, panels = plots.panels(list(sounds), height=1.2)
     for axes, wave in zip(panels, sounds.values(), strict=True):
-        axes.plot(_SPACINGS_HZ, tones.comb_heights(Clip(wave), _SPACINGS_HZ), linewidth=0.7)
+        heights = tones.comb_heights(Clip(wave))
+        above_chance = np.array(list(heights.values())) - 1
+        axes.bar([f"{hz:.0f}" for hz in heights], above_chance, width=0.5, bottom=1)
+        axes.axhline(1, color="#666666", linewidth=0.8)
         axes.set_ylabel("Strength")
     figure.supxlabel("Spacing of the tones (Hz)", fontsize="medium")
     return figure

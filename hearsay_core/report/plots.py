@@ -41,6 +41,8 @@ _VERDICTS = {
 _WIDTH = 5.0
 """Inches. Text is still legible when a phone shrinks this to its screen."""
 _LABEL_LETTERS = 20
+_LEAST_LABELLED = 0.19
+"""A narrower part of a bar has no room for its share."""
 _STYLE = {
     "figure.constrained_layout.use": True,
     "font.size": 10,
@@ -240,11 +242,13 @@ def _stack_verdicts(axes: Axes, rates: pd.DataFrame) -> None:
     for place, (_, colour, ink) in enumerate(_VERDICTS.values()):
         widths = shares[:, place]
         drawn = axes.barh(range(len(rates)), widths, 0.52, lefts[:, place], color=colour)
-        labels = [f"{share:.0%}" if share > 0.19 else "" for share in widths]
+        labels = [f"{share:.0%}" if share > _LEAST_LABELLED else "" for share in widths]
         axes.bar_label(drawn, labels, label_type="center", color=ink, size=9)
-    for row, count in enumerate(rates["views"]):
-        if pd.notna(count):
-            axes.text(1, row + 0.3, f"{count:,.0f} clips", ha="right", va="top", size=8)
+    for row in np.flatnonzero(rates["views"].notna()):
+        count = f"{rates['views'].iloc[row]:,.0f} clips"
+        axes.text(1, row + 0.3, count, ha="right", va="top", size=8)
+        if (flagged := shares[row, 0]) <= _LEAST_LABELLED:
+            axes.text(0, row + 0.3, f"{flagged:.1%}", va="top", size=9, color=_COLOURS[1])
     axes.set(xlim=(0, 1), xticks=[])
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

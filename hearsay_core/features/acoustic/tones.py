@@ -26,10 +26,10 @@ def measure(clip: Clip) -> Measures:
     return _lines.averaged(_measure_stretch, clip.whitened)
 
 
-def comb_heights(clip: Clip, spacings: np.ndarray) -> np.ndarray:
-    """Return the mean height of the tones at the multiples of each spacing. Noise gives 1."""
+def comb_heights(clip: Clip) -> dict[float, float]:
+    """Return the mean height of the tones at the multiples of each frame rate. Noise gives 1."""
     lines = np.minimum(_lines.prominence(fft.rfft(clip.whitened[0], _lines.FFT)), _TOOTH_CAP)
-    return np.array([_lines.teeth(lines, hz, *_COMB_SPANS[-1]).mean() for hz in spacings])
+    return {hz: _lines.teeth(lines, hz, *_COMB_SPANS[-1]).mean() for hz in _lines.FRAME_RATES}
 
 
 def _measure_stretch(samples: np.ndarray) -> Measures:
