@@ -24,8 +24,10 @@ parts:
       - glob: studies/*/index
   - caption: Guides
     chapters:
+      - file: guides/install
       - file: guides/score
       - file: guides/evaluate
+      - file: guides/benchmark
       - file: guides/validate
       - glob: guides/**
   - caption: Systems
@@ -60,7 +62,6 @@ parts:
       - file: reference/study
       - file: reference/corpora
       - file: reference/detectors
-      - file: reference/evidence
       - file: reference/formats
       - file: reference/model-format
       - file: reference/python

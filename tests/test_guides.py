@@ -18,6 +18,7 @@ import av
 import papermill
 import pytest
 import tiny
+import transformers
 import yaml
 from markdown_it import MarkdownIt
 
@@ -28,7 +29,7 @@ from hearsay_core.study.config import load_study
 from hearsay_core.tables import read_scores
 
 GUIDES = tiny.REPOSITORY / "book/guides"
-FOLLOWED = {"evaluate", "public-corpora", "score", "validate"}
+FOLLOWED = {"benchmark", "evaluate", "public-corpora", "score", "validate"}
 NEED_A_CLUSTER = {"cluster"}  # test_cluster.py starts one. Here its blocks are only parsed.
 
 
@@ -103,7 +104,7 @@ def test_the_guide_to_evaluating():
     layouts = {
         "scores.csv": ("name,score,label\n", "{0},{1},{2}\n"),
         "scores.txt": ("", "{0} {1}\n"),
-        "new-generator.txt": ("", "{0} {1}\n"),
+        "other.txt": ("", "{0} {1}\n"),
         "key.csv": ("name,label\n", "{0},{2}\n"),
         "key.txt": ("", "LA_0001 {0} - A01 {2}\n"),
         "trial_metadata.txt": ("", "LA_0001 {0} alaw ita_tx A01 {2} notrim eval\n"),
@@ -112,6 +113,25 @@ def test_the_guide_to_evaluating():
         Path(name).write_text(header + "".join(row.format(*trial) for trial in trials))
     assert follow(blocks("evaluate"))["result"].report["eer"] == 0
     assert Path("det.png").is_file()
+
+
+def test_the_guide_to_benchmarking():
+    for seed, folder in enumerate(["checkpoint-a", "checkpoint-b"]):
+        tiny.checkpoint(Path(folder), "wav2vec2", seed, id2label={0: "bonafide", 1: "spoof"})
+        transformers.AutoModelForAudioClassification.from_pretrained(folder).save_pretrained(folder)
+        transformers.Wav2Vec2FeatureExtractor().save_pretrained(folder)
+    rows = ["file,speaker,label"]
+    for seed in range(8):
+        wave, owner = tiny.voice(seed, seed % 2), f"{('real', 'fake')[seed % 2]}/source{seed % 4}"
+        tiny.write_clip(Path("my-calls", owner, f"{seed}.wav"), wave)
+        tiny.write_clip(Path("release_in_the_wild", f"{seed}.wav"), wave)
+        rows.append(f"{seed}.wav,speaker{seed % 3},{('bona-fide', 'spoof')[seed % 2]}")
+    Path("release_in_the_wild/meta.csv").write_text("\n".join(rows))
+
+    assert follow(blocks("benchmark"))["found"].table["eer"].count() == 2
+    table = Path("table.tex").read_text()
+    assert r"\begin{tabular}" in table and "checkpoint-b" in table
+    assert Path("det.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_guide_to_scoring(tiny_study, tmp_path, monkeypatch):
