@@ -70,6 +70,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print the evaluation, and nothing else, on standard output."""
+    import pandas as pd
+
     from hearsay_core.evaluation import Evaluation, as_text
     from hearsay_core.evaluation.comparison_text import comparison_text
 
@@ -81,7 +83,9 @@ def run(args: argparse.Namespace) -> int:
         if args.plot.suffix.lower() not in PLOT_FORMATS:
             raise HearsayError(unknown("plot format", args.plot.suffix, PLOT_FORMATS))
         require("matplotlib")
-    comparison = _compare(args)
+    # Where pyarrow is installed, pandas would hold a second copy of every name.
+    with pd.option_context("mode.string_storage", "python"):
+        comparison = _compare(args)
     only = Evaluation.of(comparison) if len(comparison.trials) == 1 else None
     if args.json:
         printed = json.dumps((only or comparison).report, indent=2)
