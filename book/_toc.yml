@@ -4,24 +4,20 @@ root: index
 parts:
   - caption: The story
     chapters:
+      - file: story/results
+      - file: story/limits
+      - file: story/deciding
+      - file: story/explorer
       - file: story/problem
       - file: story/data
-      - file: story/deciding
-      - file: story/metrics
       - file: story/validation
-      - file: story/results
       - file: story/sweeps
       - file: story/stress
       - file: story/presentation
       - file: story/draft-review
       - file: story/performance
-      - file: story/what-did-not-work
-      - file: story/limits
       - file: story/reproduce
       - glob: story/**
-  - caption: Studies
-    chapters:
-      - glob: studies/*/index
   - caption: Guides
     chapters:
       - file: guides/install
@@ -30,6 +26,9 @@ parts:
       - file: guides/benchmark
       - file: guides/validate
       - glob: guides/**
+  - caption: Studies
+    chapters:
+      - glob: studies/*/index
   - caption: Systems
     chapters:
       - file: systems/index

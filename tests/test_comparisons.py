@@ -106,6 +106,15 @@ def test_a_breakdown_is_audited_and_gets_the_errors_of_its_own_clips(studies):
     assert tiny.cell(tiny.published_items(study, "01_data")["shortcuts"], "language", "auc_before")
 
 
+def test_any_column_of_a_users_table_can_be_a_breakdown(tiny_study, ran, monkeypatch):
+    monkeypatch.chdir(tiny_study.workspace)
+    tiny.edit_manifest(tiny_study, lambda rows: rows.assign(Handset=["old", "new"] * 50))
+    study = tiny.change(tiny_study, {"breakdowns": ["Handset"], "notebooks": ["05_sweep"]})
+    assert cli.main(["run", "tiny"]) == 0
+    rows = tiny.published_items(study, "05_sweep")["breakdowns"]["rows"]
+    assert sorted(row["key"] for row in rows) == [["handset", "new"], ["handset", "old"]]
+
+
 def test_rare_and_blank_values_keep_their_clips():
     rows = pd.DataFrame({"language": ["sv"] * 2 + [""] * 10 + ["en"] * 12 + ["nl"] * 3})
     counts = breakdowns.stacked(rows, ["language"]).groupby("value", sort=False).size()

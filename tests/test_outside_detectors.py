@@ -249,6 +249,17 @@ def test_unknown_provenance_may_only_suppress(folder):
             detector(folder, **block, trained_on=corpora, fusion="member")
 
 
+def test_a_custom_class_is_made_with_its_arguments(tmp_path):
+    (tmp_path / "gained.py").write_text(
+        "class Gained:\n"
+        "    def __init__(self, gain=1): self.gain = gain\n"
+        "    def score(self, arrays, waves): return [self.gain] * len(waves)\n"
+        "    def fit(self, waves, is_fake, weights, seed): return {}\n"
+    )
+    custom = detector(tmp_path, kind="custom", python="gained.py:Gained", arguments={"gain": 3})
+    assert custom.score({}, from_waves([WAVE], custom.features())).tolist() == [3]
+
+
 def test_outside_detectors_are_validated_like_any_other_and_follow_edits(tmp_path):
     blocks = {
         "theirs": {"kind": "pretrained", "model": {"python": "mine.py:Bright", "outputs": TWO}},

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -34,31 +35,32 @@ def cell(notebook, name, row, column, study="field"):
 
 
 def test_the_readme_has_the_published_verdicts_and_speed():
-    readme = (ROOT / "README.md").read_text()
+    readme = " ".join((ROOT / "README.md").read_text().split())
     for speech in ("real", "synthetic"):
-        row = f"clean/{speech}"
-        share = cell("11_scoring", "verdicts_by_perturbation", row, "share_likely_synthetic")
+        share = cell("11_scoring", "unsealed", f"holdout/{speech}", "share_likely_synthetic")
         assert f"{share['value']:.1%} of {speech} speech" in readme
+    inner = cell("11_scoring", "verdicts_by_perturbation", "clean/real", "share_likely_synthetic")
+    assert f"{inner['value']:.1%} in the larger" in readme
     speed = cell("10_benchmark", "scoring", "many_clips", "times_faster", study="speed")
     assert f"{speed:.1f} times" in readme
 
 
-@pytest.mark.parametrize("condition", ["clean", "noise", "injection", "playback"])
-def test_the_readmes_figures_follow_from_the_two_tables(condition):
+def test_the_readmes_error_rates_follow_from_the_two_tables():
     stored = StoredTables.read(ROOT / "book/results/field")
-    rows = trials(stored.clips, stored.scores, condition).query("split == 'inner'")
-    rows = rows[rows["without_folds"] == rows["fold"].astype(str)]
+    rows = trials(stored.clips, stored.scores).query("split == 'holdout'")
     table = performance.measure(load_study("field", ROOT).metric_settings, rows)
-    ours, theirs = table.loc[["fused", "probe"], "eer"]
-    row = f"{ours.value:.1%} ({ours.low:.1%} to {ours.high:.1%}) | {theirs.value:.1%}"
-    assert row in (ROOT / "README.md").read_text()
+    for eer in table.loc[["fused", "release_0_2", "probe", "aasist"], "eer"]:
+        row = f"| {eer.value:.1%} ({eer.low:.1%} to {eer.high:.1%}) |"
+        assert row in (ROOT / "README.md").read_text()
 
 
-def test_the_holdout_is_exactly_the_manifests_and_has_no_score():
+def test_the_holdout_is_exactly_the_manifests_and_the_shipped_model_read_it_once():
     stored = StoredTables.read(ROOT / "book/results/field")
     listed = pd.read_csv(ROOT / "params/field/additions.csv").query("role == 'holdout'")
     assert set(stored.clips.query("split == 'holdout'")["name"]) == set(listed["id"])
-    assert set(stored.clips.loc[stored.scores["clip"], "split"]) == {"inner"}
+    entries = [json.loads(file.read_bytes()) for file in ROOT.glob("params/field/ledger/*.json")]
+    rules = [entry["fingerprint"] for entry in entries if entry["model"] == "fused"]
+    assert rules == [storage.load(storage.SHIPPED).model.fingerprint]
 
 
 def test_speech_through_a_neural_codec_is_in_neither_class():
@@ -182,7 +184,8 @@ def test_a_number_leads_to_its_table_in_the_readers_colours(phone, scheme):
     number.blur()
     number.tap()
     number.tap()
-    expect(phone.locator("section:target .hs-table")).to_contain_text(value)
+    expect(phone.locator("td:target")).to_contain_text(value)
+    expect(phone.locator("td:target")).to_be_in_viewport(ratio=0.9)
 
 
 def test_the_explorer_trades_false_alarms_for_misses_on_our_scores(phone):
@@ -190,12 +193,23 @@ def test_the_explorer_trades_false_alarms_for_misses_on_our_scores(phone):
         shown = phone.locator("output:is([name=falseAlarms], [name=misses])").all_inner_texts()
         return [float(text.removesuffix("%")) for text in shown]
 
-    phone.goto("story/metrics.html")
+    phone.goto("story/explorer.html")
     false_alarms, misses = errors()
     phone.locator("[name=odds]").press("PageDown")
     assert errors()[0] < false_alarms and errors()[1] > misses
 
 
-def test_search_finds_the_story(phone):
-    phone.goto("search.html?q=shortcut")
-    expect(phone.locator("#search-results")).to_contain_text("The data and its traps")
+@pytest.mark.parametrize("words", ["shortcut", "deepfake", "false positive", "holdout"])
+def test_search_finds_the_story_first(phone, words):
+    phone.goto(f"search.html?q={words}")
+    first = phone.locator("#search-results li a").first
+    expect(first).to_have_attribute("href", re.compile(r"^(story/|index)"))
+
+
+def test_the_story_plays_starter_audio_and_no_study_page_holds_any(site, phone):
+    phone.goto("story/deciding.html")
+    phone.wait_for_function(
+        "[...document.querySelectorAll('audio')].every(one => one.duration > 1)"
+    )
+    assert phone.locator("audio").count() == 4
+    assert not [page for page in site.glob("studies/**/*.html") if b"<audio" in page.read_bytes()]

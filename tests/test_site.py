@@ -128,6 +128,14 @@ def test_a_notebooks_page_has_every_item_in_order_with_its_source(built):
     assert ["abc1234" in line for line in texts(validation, ".hs-source")] == [True] * 5
 
 
+def test_a_studys_caveat_is_on_each_of_its_pages(copy):
+    file = copy / "results/demo/provenance.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"settings": {"caveat": "A demo."}}))
+    assert build(copy).exit_code == 0
+    for name in ("index", "03_train", "04_validate", "notebooks/04_validate"):
+        assert "A demo." in page(copy, f"studies/demo/{name}").article.text
+
+
 def test_the_contents_hold_the_pages_that_exist(built):
     home = page(built, "index")
     assert texts(home, ".bd-links .caption-text") == ["The story", "Studies", "Reference"]

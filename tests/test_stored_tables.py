@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from hearsay_core.site.catalogue import read_catalogue
 from hearsay_core.study import record, scaffold
 from hearsay_core.study.config import load_study
 from hearsay_core.study.provenance import why_results_are_stale
+from hearsay_core.study.roster import Roster
 from hearsay_core.study.stored_tables import StoredTables
 from hearsay_core.study.tables import Tables
 
@@ -121,6 +123,15 @@ def test_a_new_rule_needs_no_fit_and_is_a_new_read(clone):
     assert tiny.cell(items["reads"], "fused", "reads") == 2
     assert tiny.cell(items["reads"], "any_model", "reads") == 5
     assert not (clone.runs / "models").exists()
+
+
+def test_closing_a_shared_holdout_outdates_no_other_study(published, tmp_path):
+    study = tiny.copy(published["sealed"], tmp_path)
+    roster = Roster.beside(study.fold_file)
+    replace(roster, holdout_is_closed=True).write(study.fold_file)
+    assert why_results_are_stale(study, study.results_folder) == []
+    replace(roster, rows=roster.rows[1:]).write(study.fold_file)
+    assert why_results_are_stale(study, study.results_folder) == ["roster"]
 
 
 def test_tables_of_other_settings_are_not_used(clone):
