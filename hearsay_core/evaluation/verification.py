@@ -80,7 +80,7 @@ def _measure(trials: pd.DataFrame, draws: int, seed: int) -> dict[str, Any]:
     by_attack = (trials["kind"] == "spoof") & (named["generator"] != "")
     trials = trials.assign(cluster=named["generator"].where(by_attack, named["speaker"]))
     costs = metrics.min_adcf(
-        *(trials[one] for one in ("score", "kind", "cluster")), draws=draws, seed=seed
+        trials["score"], trials["kind"], trials["cluster"], draws=draws, seed=seed
     )
     found: dict[str, Any] = {f"min_adcf_{name}": cost for name, cost in costs.items()}
     for name, kinds in _EERS.items():

@@ -67,7 +67,7 @@ def call(work: Callable[[], R]) -> R:
     MPS crashes when several threads call it, and on CUDA their batches would share the memory.
     """
     if kind() != "cpu" and not threading.current_thread().name.startswith(_GPU_THREAD):
-        return _gpu.submit(call, work).result()
+        return _gpu.submit(lambda: call(work)).result()
     with one_core():
         return work()
 

@@ -100,4 +100,5 @@ def own_parts(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndar
 def _grown(llrs: np.ndarray, first: int, stop: int) -> tuple[int, int]:
     """Extend a run over the windows to either side that lean towards synthetic too."""
     real = np.flatnonzero(llrs <= _EDGE_LLR)
-    return real[real < first].max(initial=-1) + 1, real[real >= stop].min(initial=len(llrs))
+    before, after = real[real < first], real[real >= stop]
+    return int(before.max(initial=-1)) + 1, int(after.min(initial=len(llrs)))
