@@ -170,6 +170,14 @@ def test_what_is_no_recording_says_what_it_is(content, said, opened):
         opened(content, "a.mp3")
 
 
+def test_the_packet_that_a_cut_breaks_counts_towards_what_is_missing(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.1, RATE)
+    soundfile.write(path := tmp_path / "cut.flac", noise, RATE)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 5])
+    (loss,) = read(path).losses
+    assert (loss.start, loss.end) == pytest.approx((0.256, 1))
+
+
 def test_an_m4a_without_its_index_says_so(opened, tmp_path):
     content = encoded(tmp_path / "a", [SPEECH], "ipod", "aac").read_bytes()
     with pytest.raises(UnreadableError, match="without its index"):

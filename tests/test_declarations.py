@@ -6,6 +6,7 @@ import tiny
 from hearsay_core import cli
 from hearsay_core.errors import HearsayError
 from hearsay_core.report import history
+from hearsay_core.report.names import Names
 from hearsay_core.study import record
 from hearsay_core.study.clips import load_data
 from hearsay_core.study.config import load_study
@@ -58,9 +59,9 @@ def test_a_recorded_winner_stands_until_a_member_changes(study, choose):
     assert choose(good="weak", version="second").name == "plain"
     first, second = record.entries(study, "decide")
     assert (first["winner"], first["members"]) == ("best", {"weak": "first", "strong": "first"})
-    assert history.events(study)["act"].tolist()[1:] == [
-        "decide first (best)",
-        "decide first (plain)",
+    assert history.events(study, Names())["act"].tolist()[1:] == [
+        "Its winner: best (first)",
+        "Its winner: plain (first)",
     ]
     assert second["members"]["weak"] == "second"
 
@@ -194,5 +195,5 @@ def test_the_commands_record_their_acts_once_and_mark_what_follows_unsealing(
     for command in (["unseal", "tiny"], ["declare", "tiny", "declarations/first.yaml"]):
         assert (cli.main(command), cli.main(command)) == (0, 2)
         assert "already" in capsys.readouterr().err
-    events = history.events(study).set_index("act")["after_unsealing"]
-    assert events.to_dict() == {"unseal": False, "declare first (sweep)": True}
+    events = history.events(study, Names()).set_index("act")["after_unsealing"]
+    assert events.to_dict() == {"The holdout is opened": False, "The sweep first is declared": True}

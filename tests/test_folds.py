@@ -170,7 +170,7 @@ def test_clips_without_speakers_stand_alone_only_if_asked_and_stay_put(tiny_stud
 def test_bad_files_are_named_and_counted_by_class_and_unlisted_ones_ignored(tiny_study):
     audio = tiny_study.folder / "audio"
     soundfile.write(audio / "family0-0.wav", tiny.voice(0), 16000, format="FLAC")
-    (audio / "family0-0.wav").write_bytes((audio / "family0-0.wav").read_bytes()[:12000])
+    (audio / "family0-0.wav").write_bytes((audio / "family0-0.wav").read_bytes()[:8000])
     (audio / "family1-0.wav").write_bytes(b"")
     (audio / "speaker00-0.wav").unlink()
     tiny.write_clip(audio / "speaker01-0.wav", [0.0] * 32000)
@@ -180,8 +180,8 @@ def test_bad_files_are_named_and_counted_by_class_and_unlisted_ones_ignored(tiny
     assert len(data.clips) == 96
     assert table.groupby("label")["clips"].sum().to_dict() == {"fake": 2, "real": 2}
     problems = data.left_out.set_index("name")["problem"].str.partition(":")[0]
+    assert "convert it to use what is left" in problems.pop("audio/family0-0.wav")
     assert problems.to_dict() == {
-        "audio/family0-0.wav": "cannot be decoded",
         "audio/family1-0.wav": "cannot be decoded",
         "audio/speaker00-0.wav": "the file is missing",
         "audio/speaker01-0.wav": "silent",

@@ -20,6 +20,7 @@ import pytest
 import tiny
 import transformers
 import yaml
+from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from hearsay_core import cli, parallel
@@ -147,7 +148,7 @@ def test_the_guide_to_scoring(tiny_study, tmp_path, monkeypatch):
 
     assert follow(blocks("score"))["rows"]["cm-score"].count() == 2
     assert list(read_scores(Path("scores.tsv")).index) == ["monday.wav"]
-    assert "monday.wav" in Path("report.html").read_text(encoding="utf-8")
+    assert "monday.wav" in BeautifulSoup(Path("report.html").read_bytes(), "html.parser").h1.text
 
 
 def test_the_guide_to_validating():
@@ -158,13 +159,13 @@ def test_the_guide_to_validating():
         tiny.write_clip(path, tiny.voice(seed, label == "fake"))
     file = Path("params/my-study/study.yaml")
     small = {key: tiny.STUDY[key] for key in ("preparation", "encoder", "detectors")}
-    small |= {"notebooks": ["06_holdout"], "perturbations": {"noise": "all"}}
+    small |= {"notebooks": ["02_features", "06_holdout"], "perturbations": {"noise": "all"}}
     file.write_text(yaml.safe_dump(yaml.safe_load(file.read_bytes()) | small))
     tiny.checkpoint(file.with_name("encoder"))
 
     follow(rest)
     assert len(list(load_study("my-study").ledger_folder.iterdir())) == 3
-    assert Path("book/_build/html/studies/my-study/06_holdout.html").is_file()
+    assert Path("book/_build/html/studies/my-study/02_features.html").is_file()
     assert Path("fold2.ipynb").is_file() and storage.load(Path("my-model"))
 
 

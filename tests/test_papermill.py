@@ -47,7 +47,8 @@ def test_two_folds_at_once_on_a_terminal_and_through_pipes(starter):
         said, executed = run.communicate()[1], starter / f"runs/by-hand/03_train-fold-{fold}.ipynb"
         assert run.returncode == 0, said
         assert f"The executed notebook is {executed}" in said
-        assert f"given is trained for: {fold}" in executed.read_text()
+        assert f"fold = {fold}" in executed.read_text()
+        assert (starter / f"runs/by-hand/starter/03_train-given-{fold}/scores.svg").is_file()
     for end in ends:
         os.close(end)
     assert (starter / "notebooks/03_train.ipynb").read_bytes() == source

@@ -30,12 +30,18 @@ PROBE, TREES = (f"02 03:{name} 04 05 06 07" for name in ("probe", "handcrafted")
 
 
 @pytest.fixture
-def data(trained_data, tmp_path):
+def sealed(trained_data, tmp_path):
     """The tiny clips, with settings, notebooks and a record that a test may change."""
     unread = shutil.ignore_patterns("audio", "runs")
     shutil.copytree(trained_data.study.workspace, tmp_path, dirs_exist_ok=True, ignore=unread)
     overrides = {"notebooks": NOTEBOOKS, "detectors": {"probe": {"twins": 1}}}
     return replace(trained_data, study=tiny.write_study(tmp_path, overrides))
+
+
+@pytest.fixture
+def data(sealed):
+    record.unseal(sealed.study)
+    return sealed
 
 
 def keys(data):
@@ -70,13 +76,14 @@ def test_a_setting_outdates_its_dependants(data, overrides, expected):
 @pytest.mark.parametrize(
     ("split", "while_sealed", "once_open"),
     [
-        ("inner", EVERY, EVERY),
-        ("holdout", "01 04 06", "01 04 06 07"),
+        ("inner", EVERY.removesuffix(" 06 07"), EVERY),
+        ("holdout", "01 04", "01 04 06 07"),
         ("stress", "01", "01 07"),
         ("test", "01", "01"),
     ],
 )
-def test_audio_outdates_its_dependants(data, split, while_sealed, once_open):
+def test_audio_outdates_its_dependants(sealed, split, while_sealed, once_open):
+    data = sealed
     clips = data.clips.copy()
     clips.loc[data.split(split).index[0], "audio"] = "other"
     assert outdated(keys(data), replace(data, clips=clips)) == while_sealed
@@ -104,7 +111,6 @@ def edit_notebook(study):
 @pytest.mark.parametrize(
     ("act", "expected"),
     [
-        (record.unseal, "05 06 07"),
         (
             lambda study: tiny.declare(study, "a", candidates={"b": {"members": ["probe"]}}),
             "05 06 07",
@@ -117,6 +123,12 @@ def test_an_act_outdates_its_dependants(data, act, expected):
     before = keys(data)
     act(data.study)
     assert outdated(before, data) == expected
+
+
+def test_unsealing_adds_the_notebooks_that_were_skipped(sealed):
+    before = keys(sealed)
+    record.unseal(sealed.study)
+    assert outdated(before, sealed) == "05 06 07"
 
 
 @pytest.mark.parametrize(

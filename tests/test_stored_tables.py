@@ -255,7 +255,7 @@ def test_other_line_endings_and_a_later_releases_new_setting_change_nothing(clon
 def test_every_page_of_a_study_split_by_clip_says_so(tmp_path, ran, monkeypatch):
     scaffold.create(tmp_path)
     settings = {"encoder": None, "detectors": {"probe": None}, "folds": {"by_clip": True}}
-    study = tiny.workspace(tmp_path, settings | {"notebooks": ["03_train", "06_holdout"]})
+    study = tiny.workspace(tmp_path, settings | {"notebooks": ["03_train", "05_sweep"]})
     tiny.edit_manifest(study, lambda rows: rows.drop(columns=["speaker", "generator"]))
     monkeypatch.chdir(tmp_path)
     assert cli.main(["run", "tiny"]) == 0

@@ -141,11 +141,13 @@ class TrackDecoder:
     def _note_the_end(self) -> None:
         header, start = self._opened.header, self._seconds
         shortfall = self._stated_seconds() - self._latest_time
+        if shortfall > 0:
+            shortfall += self._bad_seconds  # A cut breaks the packet that it falls in.
         if header.is_cut_short:
             share = header.missing_share
             self._losses.append(Loss(start, share and start * (1 + share), CUT_SHORT))
         elif self._opened.format in _STATING_A_LENGTH and shortfall > _SHORTFALL_SECONDS:
-            self._losses.append(Loss(start, start + self._bad_seconds + shortfall, CUT_SHORT))
+            self._losses.append(Loss(start, start + shortfall, CUT_SHORT))
         elif self._bad_seconds:
             self._losses.append(Loss(start, start + self._bad_seconds, DAMAGED))
 

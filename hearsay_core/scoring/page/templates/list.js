@@ -31,6 +31,8 @@
   }
 
   function arrive() {
+    document.querySelector(".sheet.open")?.classList.remove("open");
+    document.querySelector(".sheet:target")?.classList.add("open");
     const links = shownLinks();
     const sheet = document.querySelector(".sheet:target");
     if (!sheet) {
