@@ -182,7 +182,7 @@ def test_bad_files_are_named_and_counted_by_class_and_unlisted_ones_ignored(tiny
     problems = data.left_out.set_index("name")["problem"].str.partition(":")[0]
     assert "convert it to use what is left" in problems.pop("audio/family0-0.wav")
     assert problems.to_dict() == {
-        "audio/family1-0.wav": "cannot be decoded",
+        "audio/family1-0.wav": "the file is empty",
         "audio/speaker00-0.wav": "the file is missing",
         "audio/speaker01-0.wav": "silent",
     }
