@@ -60,8 +60,8 @@ def test_a_recorded_winner_stands_until_a_member_changes(study, choose):
     first, second = record.entries(study, "decide")
     assert (first["winner"], first["members"]) == ("best", {"weak": "first", "strong": "first"})
     assert history.events(study, Names())["act"].tolist()[1:] == [
-        "Its winner: best (first)",
-        "Its winner: plain (first)",
+        "The winner of “first”: best",
+        "The winner of “first”: plain",
     ]
     assert second["members"]["weak"] == "second"
 
@@ -196,4 +196,7 @@ def test_the_commands_record_their_acts_once_and_mark_what_follows_unsealing(
         assert (cli.main(command), cli.main(command)) == (0, 2)
         assert "already" in capsys.readouterr().err
     events = history.events(study, Names()).set_index("act")["after_unsealing"]
-    assert events.to_dict() == {"The holdout is opened": False, "The sweep first is declared": True}
+    assert events.to_dict() == {
+        "The holdout is opened": False,
+        "The sweep “first” is declared": True,
+    }

@@ -90,7 +90,7 @@ def breakdown(clips: pd.DataFrame, column: str) -> pd.DataFrame:
 
 def settings(block: Settings) -> pd.DataFrame:
     """List a block of settings."""
-    values = {name: "off" if value is None else str(value) for name, value in block}
+    values = {name: "not set" if value is None else str(value) for name, value in block}
     return pd.Series(values, name="value").rename_axis("setting").to_frame()
 
 

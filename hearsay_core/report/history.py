@@ -40,11 +40,11 @@ def events(study: Study, names: Names) -> pd.DataFrame:
 def _act(entry: record.Entry, names: Names) -> str:
     match entry["act"]:
         case "declare":
-            return f"The {entry['content']['kind']} {entry['name']} is declared"
+            return f"The {entry['content']['kind']} “{entry['name']}” is declared"
         case "decide":
-            return f"Its winner: {names.shown(entry['winner'] or 'none')} ({entry['name']})"
+            return f"The winner of “{entry['name']}”: {names.shown(entry['winner'] or 'none')}"
         case "ratify":
-            return f"Adopted: {names.shown(entry['candidate'])} ({entry['name']})"
+            return f"The winner of “{entry['name']}” is adopted"
         case "review":
             return f"The draft review {entry['name']} returns {entry['score']}"
     return "The holdout is opened"

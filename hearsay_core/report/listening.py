@@ -41,7 +41,7 @@ def spectrograms(sounds: Sounds) -> Figure:
         extent = 0, len(wave) / RATE, 0, TOP_HZ / 1000
         floor = levels.max() - _RANGE_DB
         axes.imshow(levels, "Greys", aspect="auto", origin="lower", extent=extent, vmin=floor)
-        axes.set_ylabel("kHz")
+        axes.set(ylabel="kHz", xlim=(0, max(map(len, sounds.values())) / RATE))
     figure.supxlabel("Seconds", fontsize="medium")
     return figure
 

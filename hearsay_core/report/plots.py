@@ -245,8 +245,9 @@ def _stack_verdicts(axes: Axes, rates: pd.DataFrame) -> None:
         labels = [f"{share:.0%}" if share > _LEAST_LABELLED else "" for share in widths]
         axes.bar_label(drawn, labels, label_type="center", color=ink, size=9)
     for row in np.flatnonzero(rates["views"].notna()):
-        count = f"{rates['views'].iloc[row]:,.0f} clips"
-        axes.text(1, row + 0.3, count, ha="right", va="top", size=8)
+        count = rates["views"].iloc[row]
+        clips = f"{count:,.0f} clip{'s' if count > 1 else ''}"
+        axes.text(1, row + 0.3, clips, ha="right", va="top", size=8)
         if (flagged := shares[row, 0]) <= _LEAST_LABELLED:
             axes.text(0, row + 0.3, f"{flagged:.1%}", va="top", size=9, color=_COLOURS[1])
     axes.set(xlim=(0, 1), xticks=[])

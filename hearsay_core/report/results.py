@@ -27,7 +27,7 @@ from hearsay_core.store import write_text
 _BLOCK = Markup('<div class="tex2jax_ignore mathjax_ignore"><p><strong>{}</strong></p>{}</div>')
 
 _SIGN = re.compile(
-    r"""(?P<harmless> [,(] | (?<=[^\W\d])\) | :(?=\ )
+    r"""(?P<harmless> [,(“”−] | (?<=[^\W\d])\) | :(?=\ )
       | (?<=[^\W_])[-_](?=[^\W_]) | (?<=\d)[.:](?=\d) )
     | [^\w\ ] | _""",
     re.VERBOSE,

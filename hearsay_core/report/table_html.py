@@ -32,8 +32,10 @@ _TEMPLATE = """\
 <th scope="row">
 {%- for name in row.key %}
 {% set is_own = table.index[loop.index0] in users_own %}
+{% if not (names.meaning(name) and name == loop.previtem | default("")) %}
+{{- "" if loop.first else joint }}
 {{- name if is_own else tipped(names.shown(name), names.meaning(name)) }}
-{{- "" if loop.last else joint }}
+{%- endif %}
 {%- endfor %}</th>
 {% for cell in row.cells %}
 {% set column = table.columns[loop.index0] %}

@@ -28,6 +28,15 @@ names:
   with_probe_floor_at_2: {name: "With the probe, floor −2"}
   with_more_probe: {name: With more of the probe}
   source_rate: {name: Published sample rate}
+  seconds: {name: Length}
+  codec: {name: Codec}
+  source: {name: Publisher}
+  language: {name: Language}
+  corpus: {name: Set}
+  roughness: {name: Sound quality}
+  domain: {name: Kind of speech}
+  meeting: {name: Meetings}
+  el: {name: Greek}
   acted: {name: Acted}
   atypical: {name: Atypical speech}
   commercial: {name: Commercial voices}
