@@ -75,7 +75,7 @@ class Attention(nn.Module):
             linear(hidden_states).view(waves, frames, stock.num_heads, -1).transpose(1, 2)
             for linear in (stock.linear_q, stock.linear_k, stock.linear_v)
         )
-        queries = queries * stock.scaling
+        queries = queries * stock.head_size**-0.5
         back, ahead = stock.left_max_position_embeddings, stock.right_max_position_embeddings
         places = torch.arange(frames)
         distances = (places[None] - places[:, None]).clamp(-back, ahead) + back
