@@ -5,6 +5,7 @@
   const positions = new WeakMap();
   let channel = null;
   let stopAt = Infinity;
+  let seekTo = null;
 
   const partsOf = (one) => JSON.parse(one.dataset.parts);
   const lengthOf = (one) => Number(one.closest(".sheet").dataset.seconds);
@@ -43,6 +44,13 @@
     one.querySelector(".plot").setAttribute("aria-valuetext", clock(time));
   }
 
+  // Firefox drops a seek that comes before the sound has loaded that far, and plays from the start.
+  function seek() {
+    const ranges = player.seekable;
+    if (seekTo === null || !ranges.length || ranges.end(ranges.length - 1) < seekTo) return;
+    [player.currentTime, seekTo] = [seekTo, null];
+  }
+
   function play(one, time, end = Infinity) {
     if (one !== channel) {
       if (channel) channel.querySelector(".play").textContent = "Play";
@@ -56,7 +64,8 @@
         ? ""
         : `${clock(wanted)} is not in this page. Playing from ${clock(reached)}.`;
     stopAt = end;
-    player.currentTime = inSound(wanted);
+    seekTo = inSound(wanted);
+    seek();
     show(one, reached);
     player.play().catch((error) => {
       // A later click interrupts a start that is still under way.
@@ -73,7 +82,7 @@
 
   function follow() {
     channel.querySelector(".play").textContent = player.paused ? "Play" : "Pause";
-    if (player.readyState === 0) return;
+    if (player.readyState === 0 || seekTo !== null) return;
     const time = inRecording(player.currentTime);
     show(channel, time);
     if (time >= stopAt) player.pause();
@@ -111,6 +120,7 @@
     }
   });
 
+  for (const name of ["loadedmetadata", "progress", "canplay", "timeupdate"]) player.addEventListener(name, seek);
   for (const name of ["timeupdate", "play", "pause"]) player.addEventListener(name, follow);
   addEventListener("hashchange", () => player.pause());
 })();
